@@ -1,0 +1,38 @@
+PYTHON ?= python3
+BIN := .venv/bin
+SYNC := $(BIN)/uv sync --quiet --frozen --inexact --compile-bytecode --python $(BIN)/python --extra local
+
+.PHONY: install run test lint bench
+
+install: .venv/.runtime
+
+run: .venv/.runtime
+	@$(BIN)/balcao dev
+
+test: .venv/.development
+	$(BIN)/pytest
+
+lint: .venv/.development
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+	$(BIN)/cfn-lint template.yaml
+
+bench: .venv/.runtime
+	$(BIN)/python -m benchmarks.run $(if $(JSON),--json $(JSON))
+
+$(BIN)/uv:
+	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "Balcão needs Python 3.11 or later: make PYTHON=python3.13 ...")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet uv
+
+.venv/.runtime: pyproject.toml uv.lock | $(BIN)/uv
+	@echo "Installing Balcão into .venv"
+	@$(SYNC) --no-dev
+	@touch $@
+
+.venv/.development: pyproject.toml uv.lock | $(BIN)/uv
+	@echo "Installing Balcão and its test tools into .venv"
+	@$(SYNC)
+	@touch $@ .venv/.runtime

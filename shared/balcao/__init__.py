@@ -1,0 +1,1 @@
+"""Tool-using AI agents for WhatsApp, with a built-in CRM."""

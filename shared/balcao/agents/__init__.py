@@ -1,0 +1,1 @@
+"""Drafts, and the immutable snapshots that publishing makes of them."""

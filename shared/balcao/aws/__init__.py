@@ -1,0 +1,1 @@
+"""The edge: AWS clients, and the Lambda events that start each use case."""

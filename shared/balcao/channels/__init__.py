@@ -1,0 +1,1 @@
+"""What carries messages between a contact and a conversation."""

@@ -1,0 +1,1 @@
+"""Messages, and how they get into a conversation exactly once."""

@@ -1,0 +1,1 @@
+"""Contacts, deals and the operations on them."""

@@ -1,0 +1,1 @@
+"""Requests to configured addresses, all through one guard."""

@@ -1,0 +1,1 @@
+"""Records, and the one table that holds them."""

@@ -1,0 +1,1 @@
+"""The HTTP tool: a request to the business's own systems."""

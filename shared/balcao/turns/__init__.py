@@ -1,0 +1,1 @@
+"""Answering a conversation, one resumable step at a time."""

@@ -1,0 +1,1 @@
+"""A business's configuration, secrets, API keys and alerts."""
