@@ -7,12 +7,15 @@ TransportError
     └── TooLarge
 """
 
+import re
 from typing import Protocol
 from urllib.parse import urlsplit
 
 from msgspec import Struct, field
 
 DEFAULT_PORTS = {"http": 80, "https": 443}
+FRAMING_HEADERS = frozenset({"host", "content-length", "transfer-encoding", "connection", "accept-encoding"})
+"""The transport sets these itself, and ignores a request's own."""
 
 
 class Request(Struct, frozen=True):
@@ -59,16 +62,23 @@ class OutcomeLost(TransportError):
 
 
 class TooLarge(OutcomeLost):
-    pass
+    status = 0
+    """Of the response, if it was read that far."""
 
 
 def origin_of(url: str) -> str:
     """Scheme, host and port, spelled one way. Raises ValueError, with the reason, for an unusable URL."""
-    parts = urlsplit(url)
-    if parts.scheme not in DEFAULT_PORTS or not parts.hostname:
+    try:
+        parts = urlsplit(url)
+        host, port = parts.hostname, parts.port
+    except ValueError:
+        # The library's message quotes the URL, which may hold a password.
+        raise ValueError("has a host or port that is not valid") from None
+    if parts.scheme not in DEFAULT_PORTS or not host:
         raise ValueError("must be a full address that starts with https:// or http://")
     if "@" in parts.netloc:
         raise ValueError("must not hold a user name or password")
-    host = f"[{parts.hostname}]" if ":" in parts.hostname else parts.hostname
-    port = "" if parts.port in (None, DEFAULT_PORTS[parts.scheme]) else f":{parts.port}"
-    return f"{parts.scheme}://{host}{port}"
+    if port == 0 or not re.fullmatch(r"[\w.:-]+", host):
+        raise ValueError("has a host or port that is not valid")
+    address = f"[{host}]" if ":" in host else host
+    return f"{parts.scheme}://{address}" + ("" if port in (None, DEFAULT_PORTS[parts.scheme]) else f":{port}")

@@ -1,0 +1,55 @@
+"""Keeps connections open between requests."""
+
+import socket
+import threading
+from typing import NamedTuple
+
+from urllib3.util import wait_for_read
+
+from balcao.clock import Clock
+from balcao.net.dialer import Endpoint
+
+# A request written to a dead connection has an unknown outcome, which costs far more than a handshake.
+# Many servers hang up after five idle seconds, and a frozen Lambda may never hear of it.
+MAX_IDLE_SECONDS = 4
+MAX_IDLE_CONNECTIONS = 32
+
+
+class _Idle(NamedTuple):
+    endpoint: Endpoint
+    connection: socket.socket
+    since: float
+
+
+class Pool:
+    """A connection is either here or with one thread, never both."""
+
+    def __init__(self, clock: Clock) -> None:
+        # Wall time, because the monotonic clock need not count the time for which a Lambda was frozen.
+        self._clock = clock
+        self._lock = threading.Lock()
+        self._idle: list[_Idle] = []
+
+    def take(self, endpoint: Endpoint) -> socket.socket | None:
+        now = self._clock.now()
+        with self._lock:
+            for idle in self._idle[::-1]:
+                is_fresh = 0 <= now - idle.since <= MAX_IDLE_SECONDS
+                if is_fresh and idle.endpoint != endpoint:
+                    continue
+                self._idle.remove(idle)
+                # Anything to read on an idle connection is the server hanging up, or talking out of turn.
+                if is_fresh and not wait_for_read(idle.connection, timeout=0):
+                    return idle.connection
+                idle.connection.close()
+        return None
+
+    def keep(self, endpoint: Endpoint, connection: socket.socket) -> None:
+        with self._lock:
+            self._idle.append(_Idle(endpoint, connection, self._clock.now()))
+            if len(self._idle) > MAX_IDLE_CONNECTIONS:
+                self._idle.pop(0).connection.close()
+
+    def __del__(self) -> None:
+        for idle in self._idle:
+            idle.connection.close()

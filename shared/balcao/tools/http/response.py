@@ -1,0 +1,116 @@
+"""Turns what the remote system answered into what the model, or the customer, gets."""
+
+import json
+import re
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any, Self
+
+from balcao.net.transport import Response
+from balcao.tools.contract import MAX_RESULT_CHARACTERS, Arguments, Caller, Outcome, clip
+from balcao.tools.http.json_path import JsonPath
+from balcao.tools.http.placeholders import as_json, as_text, fill, placeholder_for, placeholders_in, values_of
+from balcao.tools.http.spec import HttpResponseSpec, HttpToolSpec
+
+MAX_EXCERPT_CHARACTERS = 1000
+SENT_DIRECTLY = "The result was sent to the customer. You cannot see it, and need not repeat it."
+
+_NOT_JSON: Any = object()
+_CHARSETS = {"iso-8859-1": "cp1252", "latin1": "cp1252", "windows-1252": "cp1252", "utf-16": "utf-16"}
+_json_path = lru_cache(maxsize=512)(JsonPath)
+
+
+class Unusable(Exception):
+    """A successful answer that lacks what the tool is set to read. The message is for the model."""
+
+
+class _WrittenNumber(float):
+    """Keeps its spelling, so that a price of 10.50 is not shown as 10.5."""
+
+    spelling: str
+
+    def __new__(cls, spelling: str) -> Self:
+        number = super().__new__(cls, spelling)
+        number.spelling = spelling
+        return number
+
+
+class Answer:
+    """A response as one tool may show it: always masked, and in direct mode never to the model."""
+
+    def __init__(self, spec: HttpToolSpec, response: Response, mask: Callable[[str], str]) -> None:
+        self._reading = spec.response or HttpResponseSpec()
+        self._is_direct = spec.mode == "direct"
+        self._mask = mask
+        self._text = _decode(response)
+        try:
+            self._document = json.loads(self._text, parse_float=_WrittenNumber)
+        except (ValueError, RecursionError):
+            self._document = _NOT_JSON
+
+    def excerpt(self) -> str:
+        """The start of the body, to follow an error message."""
+        text = "" if self._is_direct else self._whole()
+        cut = " [Cut]" if len(text) > MAX_EXCERPT_CHARACTERS else ""
+        return f"\nIts answer: {text[:MAX_EXCERPT_CHARACTERS]}{cut}" if text else ""
+
+    def result(self, arguments: Arguments, caller: Caller) -> Outcome:
+        """Raises Unusable."""
+        if self._reading.output:
+            return self._output(arguments, caller)
+        if self._reading.map:
+            mapped = self._mapped(list(self._reading.map))
+            return Outcome("ok", clip(self._safe(as_json(mapped))))
+        return Outcome("ok", clip(self._whole()) or "The request succeeded, and the answer was empty.")
+
+    def _output(self, arguments: Arguments, caller: Caller) -> Outcome:
+        used = placeholders_in(self._reading.output)
+        mapped = self._mapped([name for name in self._reading.map if placeholder_for(name) in used])
+        values = values_of(arguments | mapped, caller)
+        text = fill(self._reading.output, lambda found: self._safe(_for_reading(values.get(found)))).strip()
+        missing = [name for name, value in mapped.items() if value is None or value == []]
+        if not self._is_direct:
+            note = f"\n[The answer had no value for: {', '.join(missing)}.]" if missing else ""
+            return Outcome("ok", clip(text) + note or "The request succeeded, and the output was empty.")
+        if missing or not text:
+            raise Unusable("its answer lacks a value that the message needs")
+        cut = "…" if len(text) > MAX_RESULT_CHARACTERS else ""
+        return Outcome("ok", SENT_DIRECTLY, direct=text[:MAX_RESULT_CHARACTERS] + cut)
+
+    def _mapped(self, names: list[str]) -> dict[str, Any]:
+        if not names:
+            return {}
+        if self._document is _NOT_JSON:
+            raise Unusable("its answer is not JSON" if self._text else "its answer is empty")
+        mapped = {name: _json_path(self._reading.map[name]).find(self._document) for name in names}
+        if all(value is None for value in mapped.values()):
+            raise Unusable(f"its answer has no value for {', '.join(names)}, so perhaps nothing was found")
+        return mapped
+
+    @property
+    def is_json(self) -> bool:
+        return self._document is not _NOT_JSON
+
+    def _whole(self) -> str:
+        if "\0" in self._text:
+            return "[A file that is not text.]"
+        # Writing the JSON again drops its padding, and the escapes that could disguise a secret.
+        return self._safe(as_json(self._document) if self.is_json else self._text)
+
+    def _safe(self, text: str) -> str:
+        # JSON can hold half of a surrogate pair, which could not be stored or sent.
+        return self._mask(text).encode(errors="replace").decode()
+
+
+def _decode(response: Response) -> str:
+    declared = re.search(r'charset="?([\w-]+)', response.headers.get("content-type", "").lower())
+    encoding = _CHARSETS.get(declared[1] if declared else "", "utf-8-sig")
+    return response.body.decode(encoding, errors="replace").strip()
+
+
+def _for_reading(value: Any) -> str:
+    if isinstance(value, list) and not any(isinstance(item, dict | list) for item in value):
+        return ", ".join(_for_reading(item) for item in value if item is not None)
+    if isinstance(value, _WrittenNumber):
+        return value.spelling
+    return "" if value is None else as_text(value)

@@ -1,0 +1,191 @@
+"""An HTTP tool in the workspace file."""
+
+import re
+from collections.abc import Collection, Iterator
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta, field
+
+from balcao.errors import Path, Problem
+from balcao.net.transport import FRAMING_HEADERS, origin_of
+from balcao.spec import SecretUse, Spec
+from balcao.tools.contract import Effect, Tool
+from balcao.tools.http.auth import Auth, HeaderName
+from balcao.tools.http.parameters import Parameter, ParameterName, object_schema
+from balcao.tools.http.placeholders import (
+    fill,
+    is_meant_as_placeholder,
+    mistakes_in,
+    placeholders_in,
+    sole_placeholder,
+)
+
+Method = Literal["GET", "POST", "PUT", "PATCH", "DELETE"]
+MappedName = Annotated[
+    str, Meta(pattern=r"^[^{}\s]+$", max_length=64, description="Use no spaces or braces.")
+]
+
+FORM_TYPE = "application/x-www-form-urlencoded"
+
+_EFFECTS: dict[Method, Effect] = {
+    "GET": "read",
+    "PUT": "idempotent",
+    "DELETE": "idempotent",
+    "POST": "write",
+    "PATCH": "write",
+}
+_CREDENTIAL_HEADER = (
+    r"(?i)(authorization|auth|cookie|(api|access|app|subscription).?key|token|secret|password|senha)$"
+)
+_KEY_IS_FIXED = "a placeholder can stand only in a value, never in a key"
+
+
+class HttpRequestSpec(Spec, frozen=True):
+    url: Annotated[str, Meta(max_length=4000)]
+    method: Method = "GET"
+    query: dict[str, str | int | float | bool] = field(default_factory=dict)
+    headers: dict[HeaderName, str] = field(default_factory=dict)
+    body: dict[str, Any] | list[Any] | str | None = None
+    body_format: Literal["json", "form"] = "json"
+
+    def url_parts(self) -> tuple[str, list[str], list[str]]:
+        """The scheme and host, the path's segments, and the query's `key=value` pieces, as written."""
+        address, _, query = self.url.partition("?")
+        pieces = address.split("/")
+        return "/".join(pieces[:3]), pieces[3:], [piece for piece in query.split("&") if piece]
+
+    def problems(self, names: Collection[str]) -> Iterator[Problem]:
+        yield from (Problem(("url",), message) for message in self._url_mistakes(names))
+        yield from self._header_problems()
+        yield from self._body_problems()
+        for key in ("query", "headers", "body"):
+            yield from _template_problems(getattr(self, key), names, (key,))
+
+    def _url_mistakes(self, names: Collection[str]) -> Iterator[str]:
+        base, segments, query = self.url_parts()
+        if "$" in base or "{" in base:
+            yield "the scheme, host and port must be written out: a placeholder can only come after them"
+            return
+        try:
+            origin_of(base)
+        except ValueError as error:
+            yield str(error)
+            return
+        pairs = [piece.partition("=") for piece in query]
+        if any(is_meant_as_placeholder(key) for key, _, _ in pairs):
+            yield _KEY_IS_FIXED
+        templates = [*segments, *(value for _, _, value in pairs)]
+        mistakes = [mistake for template in templates for mistake in mistakes_in(template, names)]
+        yield from mistakes
+        if not mistakes and re.search(r"\{[\w-]+\}", fill(self.url, lambda _: "")):
+            yield "write a parameter as $tool.{{name}}"
+        if "#" in self.url:
+            yield "must not have a #, since what follows it is never sent. For the character, write %23."
+        if not self.url.isprintable() or self.url != self.url.strip():
+            yield "must be on one line, with no spaces around it"
+
+    def _header_problems(self) -> Iterator[Problem]:
+        seen = set()
+        for name, value in self.headers.items():
+            path, lowered = ("headers", name), name.lower()
+            is_credential = re.search(_CREDENTIAL_HEADER, name) or re.match(r"(?i)bearer \S", value)
+            if lowered in FRAMING_HEADERS:
+                yield Problem(path, "is set automatically. Leave it out.")
+            elif lowered in seen:
+                yield Problem(path, "is repeated: header names ignore case")
+            elif is_credential and not placeholders_in(value):
+                yield Problem(path, "looks like a credential. Put it under auth, with secret: {env: NAME}.")
+            elif not value.isprintable():
+                yield Problem(path, "must be on one line")
+            elif lowered == "content-type" and (FORM_TYPE in value.lower()) != (self.body_format == "form"):
+                yield Problem(path, f"does not match body_format, which is {self.body_format}")
+            seen.add(lowered)
+
+    def _body_problems(self) -> Iterator[Problem]:
+        if self.body is None:
+            return
+        if self.method == "GET":
+            yield Problem(("body",), "a GET request has no body. Use query, or another method.")
+        elif self.body_format == "json":
+            if isinstance(self.body, str) and not sole_placeholder(self.body):
+                yield Problem(("body",), "must be keys and values, a list or one placeholder, not JSON text")
+        elif not isinstance(self.body, dict):
+            yield Problem(("body",), "a form must be keys and values")
+        else:
+            for key, value in self.body.items():
+                if isinstance(value, dict):
+                    yield Problem(("body", key), f'a form has no nesting. Use keys such as "{key}[name]".')
+
+
+class HttpResponseSpec(Spec, frozen=True):
+    map: Annotated[
+        dict[MappedName, Annotated[str, Meta(max_length=500)]],
+        Meta(description="Names for values of the JSON response, each found by a JSONPath."),
+    ] = field(default_factory=dict)
+    output: Annotated[str, Meta(max_length=8000, description="The result, with placeholders.")] = ""
+
+    def problems(self, parameters: Collection[str]) -> Iterator[Problem]:
+        from balcao.tools.http.json_path import JsonPath  # Keeps jsonpath-ng off the turn's cold path.
+
+        for name, expression in self.map.items():
+            try:
+                JsonPath(expression)
+            except ValueError as error:
+                yield Problem(("map", name), str(error))
+        yield from _template_problems(self.output, [*self.map, *parameters], ("output",))
+
+
+class HttpToolSpec(Spec, frozen=True, tag_field="type", tag="http"):
+    description: Annotated[str, Meta(min_length=1, max_length=4000)]
+    request: HttpRequestSpec
+    parameters: dict[ParameterName, Parameter] = field(default_factory=dict)
+    auth: Auth | None = None
+    response: HttpResponseSpec | None = None
+    mode: Annotated[
+        Literal["model", "direct"], Meta(description="With direct, only the customer gets the output.")
+    ] = "model"
+    effect: Annotated[Effect | None, Meta(description="By default it follows from the method.")] = None
+    timeout_seconds: Annotated[float, Meta(gt=0, le=60, description="For all tries together.")] = 20
+
+    def problems(self) -> Iterator[Problem]:
+        """Mistakes that the schema cannot express, with paths relative to this spec."""
+        for name, parameter in self.parameters.items():
+            yield from (problem.under("parameters", name) for problem in parameter.problems())
+        yield from (problem.under("request") for problem in self.request.problems(self.parameters))
+        for name in self.request.headers:
+            if self.auth and name.lower() == self.auth.header.lower():
+                yield Problem(("request", "headers", name), "is set by auth. Leave it out.")
+        if self.auth and self.auth.header.lower() in FRAMING_HEADERS:
+            yield Problem(("auth", "header"), "is set automatically, and cannot carry a key")
+        if self.response:
+            yield from (problem.under("response") for problem in self.response.problems(self.parameters))
+        if self.mode == "direct" and not (self.response and self.response.output.strip()):
+            yield Problem(("response", "output"), "is required in direct mode: it is what the customer gets")
+
+    def secrets(self) -> Iterator[SecretUse]:
+        if self.auth:
+            yield SecretUse(("auth", "secret"), self.auth.secret, origin_of(self.request.url))
+
+    def compile(self, name: str) -> Tool:
+        return Tool(
+            name=name,
+            description=self.description,
+            parameters=msgspec.json.encode(object_schema(self.parameters)).decode(),
+            effect=self.effect or _EFFECTS[self.request.method],
+            executor="http",
+            config=msgspec.json.encode(self).decode(),
+        )
+
+
+def _template_problems(template: object, names: Collection[str], path: Path) -> Iterator[Problem]:
+    if isinstance(template, str):
+        yield from (Problem(path, message) for message in mistakes_in(template, names))
+    elif isinstance(template, list):
+        for index, item in enumerate(template):
+            yield from _template_problems(item, names, (*path, index))
+    elif isinstance(template, dict):
+        for key, item in template.items():
+            if is_meant_as_placeholder(key):
+                yield Problem((*path, key), _KEY_IS_FIXED)
+            yield from _template_problems(item, names, (*path, key))
