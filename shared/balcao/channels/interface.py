@@ -6,6 +6,7 @@ from msgspec import Struct
 
 Author = Literal["customer", "staff", "agent", "system"]
 ReceiptStatus = Literal["sent", "delivered", "read", "played", "failed"]
+FailureAction = Literal["retry", "use_template", "alert_operator", "give_up"]
 
 
 class Identity(Struct, frozen=True, omit_defaults=True):
@@ -51,7 +52,7 @@ class Failure(Struct, frozen=True):
     code: int
     """The channel's error code, or 0 where it gave none."""
     reason: str
-    action: Literal["retry", "use_template", "alert_operator", "give_up"]
+    action: FailureAction
 
 
 class Receipt(Struct, frozen=True, kw_only=True):

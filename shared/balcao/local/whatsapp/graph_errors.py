@@ -1,0 +1,45 @@
+"""The Graph API's refusals."""
+
+from balcao.local.server import json_response
+from balcao.net.transport import Response
+
+INVALID_PARAMETER = 100
+INVALID_TOKEN = 190
+THROUGHPUT = 130429
+INVALID_VALUE = 131009
+
+# Throttling comes with 400, not 429, so that a client that reads the status instead of the code fails here.
+_STATUSES_AND_TITLES = {
+    1: (500, "An unknown error occurred"),
+    2: (503, "Service temporarily unavailable"),
+    10: (403, "Permission denied"),
+    INVALID_PARAMETER: (400, "Invalid parameter"),
+    INVALID_TOKEN: (401, "Invalid OAuth access token"),
+    THROUGHPUT: (400, "Rate limit hit"),
+    131000: (500, "Something went wrong"),
+    INVALID_VALUE: (400, "Parameter value is not valid"),
+    131016: (503, "Service unavailable"),
+    131026: (400, "Message undeliverable"),
+    131042: (400, "Business eligibility payment issue"),
+    131047: (400, "Re-engagement message"),
+    131056: (400, "(Business Account, Consumer Account) pair rate limit hit"),
+}
+_OTHER = (400, "Request refused")
+
+
+def title_of(code: int) -> str:
+    return _STATUSES_AND_TITLES.get(code, _OTHER)[1]
+
+
+class GraphError(Exception):
+    def __init__(self, code: int, details: str = "") -> None:
+        super().__init__(code, details)
+        self.code = code
+        self.details = details
+
+    def response(self) -> Response:
+        status, title = _STATUSES_AND_TITLES.get(self.code, _OTHER)
+        error = {"message": f"(#{self.code}) {title}", "type": "OAuthException", "code": self.code}
+        if self.details:
+            error["error_data"] = {"messaging_product": "whatsapp", "details": self.details}
+        return json_response({"error": error}, status)

@@ -1,0 +1,263 @@
+"""The customers' phones and the Graph API between them and the business."""
+
+import re
+import threading
+from contextlib import suppress
+from typing import Self
+from urllib.parse import urlsplit
+
+from msgspec import Struct, field
+
+from balcao.channels.interface import Identity
+from balcao.channels.whatsapp.failures import PAIR_LIMIT, WINDOW_CLOSED
+from balcao.channels.whatsapp.limits import WINDOW_SECONDS
+from balcao.channels.whatsapp.webhook import read_updates
+from balcao.clock import Clock
+from balcao.errors import Invalid, NotFound, Unavailable
+from balcao.local.server import json_response
+from balcao.local.whatsapp import payloads
+from balcao.local.whatsapp.allowance import Allowance
+from balcao.local.whatsapp.courier import Courier
+from balcao.local.whatsapp.graph_errors import (
+    INVALID_PARAMETER,
+    INVALID_TOKEN,
+    INVALID_VALUE,
+    THROUGHPUT,
+    GraphError,
+)
+from balcao.local.whatsapp.graph_requests import ReadReceipt, TextMessage, read_request
+from balcao.net.transport import Request, Response
+from balcao.phones import phone_key
+
+_MESSAGES_PER_SECOND = 80
+_PAIR_BURST, _PAIR_SECONDS = 45, 6
+_TYPING_SECONDS = 25
+_MESSAGES_PATH = re.compile(r"/v\d+\.\d+/(\d+)/messages")
+
+
+class Number(Struct, frozen=True):
+    """One of the business's numbers, as set up with Meta."""
+
+    phone_number_id: str
+    access_token: str
+    app_secret: str
+    webhook_url: str
+
+
+class Sent(Struct, frozen=True):
+    """A message that reached a customer's phone."""
+
+    text: str
+    id: str
+    reference: str
+    address: str
+    """The `to` or `recipient`, exactly as the business gave it."""
+
+
+class _Chat(Struct):
+    customer: Identity
+    received: list[Sent] = []
+    window_closes: float = 0
+    typing_until: float = 0
+    allowance: Allowance = field(default_factory=lambda: Allowance(_PAIR_BURST, 1 / _PAIR_SECONDS))
+
+
+class _Account(Struct):
+    number: Number
+    chats_by_alias: dict[str, _Chat] = {}
+    chats_by_message_id: dict[str, _Chat] = {}
+    allowance: Allowance = field(
+        default_factory=lambda: Allowance(_MESSAGES_PER_SECOND, _MESSAGES_PER_SECOND)
+    )
+
+    def chat(self, customer: Identity) -> _Chat:
+        aliases = _aliases(customer)
+        known = (self.chats_by_alias[alias] for alias in aliases if alias in self.chats_by_alias)
+        chat = next(known, None) or _Chat(customer)
+        self.chats_by_alias.update(dict.fromkeys(aliases, chat))
+        return chat
+
+
+class _Fault(Struct, frozen=True):
+    customer: Identity
+    error_code: int | None = None
+    hangs_up: bool = False
+    statuses: bool = True
+
+
+class WhatsAppSimulator:
+    """Safe to use from several threads. A customer is found by user id or by any form of their number."""
+
+    def __init__(self, clock: Clock, redeliver_for: float = 20) -> None:
+        self._clock = clock
+        self._courier = Courier(redeliver_for)
+        self._accounts: dict[str, _Account] = {}
+        self._faults: list[_Fault] = []
+        self._changed = threading.Condition()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._courier.close()
+
+    def register(self, number: Number) -> None:
+        """Registering a number again changes its settings and keeps its chats."""
+        if urlsplit(number.webhook_url).hostname != "127.0.0.1":
+            raise Invalid("the simulator posts webhooks only to 127.0.0.1")
+        with self._changed:
+            self._accounts.setdefault(number.phone_number_id, _Account(number)).number = number
+
+    def say(self, phone_number_id: str, customer: Identity, text: str) -> str:
+        """The customer writes. Returns the message's id once the webhook is acknowledged."""
+        message_id, now = payloads.new_message_id(), self._clock.now()
+        change = payloads.text(phone_number_id, customer, text, at=now, message_id=message_id)
+        self.deliver(phone_number_id, payloads.envelope(change))
+        return message_id
+
+    def deliver(self, phone_number_id: str, body: bytes) -> None:
+        """Post any body from `payloads`. Raises Unavailable if it is never acknowledged."""
+        self.witness(body)
+        self._post(phone_number_id, body)
+
+    def witness(self, body: bytes) -> None:
+        """Take note of a body that a test posts by itself, so that its messages open the 24-hour window."""
+        with self._changed:
+            for update in read_updates(body, "en", self._clock.now()):
+                account = self._account(update.account)
+                for message in update.messages:
+                    chat = account.chat(message.customer)
+                    if message.author == "customer":
+                        chat.customer = message.customer
+                        chat.window_closes = max(chat.window_closes, message.at + WINDOW_SECONDS)
+                        account.chats_by_message_id[message.id] = chat
+
+    def received(self, phone_number_id: str, customer: Identity) -> list[Sent]:
+        with self._changed:
+            return list(self._account(phone_number_id).chat(customer).received)
+
+    def wait_for(self, phone_number_id: str, customer: Identity, count: int, timeout: float) -> list[Sent]:
+        """All that the customer has received, once that is `count` messages or the time is up."""
+        with self._changed:
+            self._changed.wait_for(lambda: len(self.received(phone_number_id, customer)) >= count, timeout)
+            return self.received(phone_number_id, customer)
+
+    def wait_for_statuses(self) -> None:
+        """Until the statuses of every message so far have been acknowledged or given up on."""
+        self._courier.drain()
+
+    def is_typing(self, phone_number_id: str, customer: Identity) -> bool:
+        """Whether the customer sees the business typing."""
+        with self._changed:
+            return self._clock.now() < self._account(phone_number_id).chat(customer).typing_until
+
+    def fail_next(self, customer: Identity, code: int) -> None:
+        """Refuse the next message to this customer with a Graph error. Faults queue up in order."""
+        with self._changed:
+            self._faults.append(_Fault(customer, error_code=code))
+
+    def lose_next_response(self, customer: Identity, statuses: bool = True) -> None:
+        """Accept the next message to this customer, then hang up without answering."""
+        with self._changed:
+            self._faults.append(_Fault(customer, hangs_up=True, statuses=statuses))
+
+    def graph(self, request: Request) -> Response | None:
+        """The Graph API, as an application for LoopbackServer."""
+        try:
+            with self._changed:
+                account = self._authorize(request)
+                body = read_request(request.body or b"")
+                if isinstance(body, ReadReceipt):
+                    return self._mark_read(account, body)
+                return self._send(account, body)
+        except GraphError as error:
+            return error.response()
+
+    def _account(self, phone_number_id: str) -> _Account:
+        if phone_number_id not in self._accounts:
+            raise NotFound(f"the number {phone_number_id} is not registered with the simulator")
+        return self._accounts[phone_number_id]
+
+    def _authorize(self, request: Request) -> _Account:
+        authorization = request.headers.get("authorization")
+        permitted = {
+            phone_number_id: account
+            for phone_number_id, account in self._accounts.items()
+            if authorization == f"Bearer {account.number.access_token}"
+        }
+        if not permitted:
+            raise GraphError(INVALID_TOKEN)
+        path = _MESSAGES_PATH.fullmatch(request.url.partition("?")[0])
+        if request.method != "POST" or not path or path[1] not in permitted:
+            raise GraphError(INVALID_PARAMETER, "The object does not exist, or the token may not use it.")
+        if not request.headers.get("content-type", "").startswith("application/json"):
+            raise GraphError(INVALID_PARAMETER, "The body must be application/json.")
+        return permitted[path[1]]
+
+    def _mark_read(self, account: _Account, receipt: ReadReceipt) -> Response:
+        chat = account.chats_by_message_id.get(receipt.message_id)
+        if chat is None:
+            raise GraphError(INVALID_VALUE, "message_id is not a message that this number received.")
+        if receipt.typing_indicator:
+            chat.typing_until = self._clock.now() + _TYPING_SECONDS
+        return json_response({"success": True})
+
+    def _send(self, account: _Account, message: TextMessage) -> Response | None:
+        now, chat = self._clock.now(), account.chat(message.addressee())
+        fault = self._take_fault(account, chat)
+        if fault.error_code is not None:
+            raise GraphError(fault.error_code)
+        if not account.allowance.take(now):
+            raise GraphError(THROUGHPUT)
+        if not chat.allowance.take(now):
+            raise GraphError(PAIR_LIMIT)
+        reference = message.biz_opaque_callback_data
+        sent = Sent(message.text.body, payloads.new_message_id(), reference, message.address)
+        in_window = now < chat.window_closes
+        if in_window:
+            chat.received.append(sent)
+            chat.typing_until = 0
+            self._changed.notify_all()
+        if fault.statuses:
+            phone_number_id, customer = account.number.phone_number_id, chat.customer
+            self._courier.in_background(lambda: self._report(phone_number_id, customer, sent, in_window))
+        if fault.hangs_up:
+            return None
+        resolved = {"wa_id": chat.customer.phone} if message.to else {"user_id": message.recipient}
+        contacts = [{"input": message.address, **resolved}]
+        return json_response(
+            {"messaging_product": "whatsapp", "contacts": contacts, "messages": [{"id": sent.id}]}
+        )
+
+    def _take_fault(self, account: _Account, chat: _Chat) -> _Fault:
+        for index, fault in enumerate(self._faults):
+            if any(account.chats_by_alias.get(alias) is chat for alias in _aliases(fault.customer)):
+                return self._faults.pop(index)
+        return _Fault(chat.customer)
+
+    def _report(self, phone_number_id: str, customer: Identity, sent: Sent, delivered: bool) -> None:
+        # Meta too gives up in the end, and tells nobody.
+        with suppress(Unavailable):
+            for state in ("sent", "delivered", "read") if delivered else ("failed",):
+                change = payloads.status(
+                    phone_number_id,
+                    customer,
+                    sent.id,
+                    state,
+                    at=self._clock.now(),
+                    reference=sent.reference,
+                    error_code=None if delivered else WINDOW_CLOSED,
+                )
+                self._post(phone_number_id, payloads.envelope(change))
+
+    def _post(self, phone_number_id: str, body: bytes) -> None:
+        with self._changed:
+            number = self._account(phone_number_id).number
+        self._courier.post(number.webhook_url, number.app_secret, body)
+
+
+def _aliases(customer: Identity) -> list[str]:
+    return [alias for alias in (customer.user_id, phone_key(customer.phone)) if alias]
