@@ -1,8 +1,11 @@
 """What a turn knows about a model, whoever serves it."""
 
+from collections.abc import Callable
 from typing import Literal, Protocol
 
 from msgspec import Struct, field
+
+from balcao.net.transport import Request
 
 
 class ToolSchema(Struct, frozen=True):
@@ -94,6 +97,9 @@ class Model(Protocol):
     def complete(self, prompt: Prompt, deadline: float) -> Completion:
         """Answer by `deadline` (epoch seconds), retrying as the vendor advises, or raise ModelError."""
 
+
+Signer = Callable[[Request, str], Request]
+"""Signs a request to Bedrock, in the given region, as the stack's own role."""
 
 FailureKind = Literal["credentials", "quota", "context", "rejected", "unavailable", "timeout"]
 

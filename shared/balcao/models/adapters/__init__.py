@@ -1,0 +1,1 @@
+"""One translator for each vendor's API. None of them sends anything."""
