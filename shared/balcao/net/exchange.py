@@ -21,7 +21,8 @@ def exchange(
 ) -> tuple[Response, bool]:
     """The response, and whether the connection can be used again. The request's `url` is path and query."""
     wire = _Wire(connection, deadline, max_bytes=2 * request.max_bytes + _HEAD_ALLOWANCE_BYTES)
-    client = HTTPConnection(host)
+    # This client never connects. Given no port, it would take the end of an IPv6 address for one.
+    client = HTTPConnection(host, port=0)
     client.sock, client.response_class = wire, _FinalResponse
     status = 0
     try:
@@ -29,6 +30,9 @@ def exchange(
         client.request(request.method, request.url, request.body, headers)
         # urllib3's own getresponse would log the whole URL on meeting a malformed header.
         with http.client.HTTPConnection.getresponse(client) as answer:
+            if wire.has_ended:
+                # http.client takes a hang-up in the middle of the headers for the end of them.
+                raise ConnectionResetError
             status = answer.status
             response = _read(answer, request)
         return response, client.sock is not None and not wire.was_cut_off
@@ -75,6 +79,7 @@ class _Wire:
     def __init__(self, connection: socket.socket, deadline: Deadline, max_bytes: int) -> None:
         self.has_sent = False
         self.was_cut_off = False
+        self.has_ended = False
         self._connection = connection
         self._deadline = deadline
         self._bytes_left = max_bytes
@@ -93,6 +98,7 @@ class _Wire:
     def receive_into(self, buffer: Any) -> int:
         self._connection.settimeout(self._deadline.seconds_left())
         count = self._connection.recv_into(buffer)
+        self.has_ended = count == 0
         self._bytes_left -= count
         if self._bytes_left < 0:
             raise TooLarge

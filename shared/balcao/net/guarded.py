@@ -58,7 +58,10 @@ class GuardedTransport:
         `origin_overrides` sends an origin's requests to another base URL, which is guarded like any other.
         """
         self._private_hosts = {_canonical(host) for host in private_hosts}
-        self._bases = {origin_of(old): new.rstrip("/") for old, new in (origin_overrides or {}).items()}
+        self._bases = {
+            origin_of(origin): origin_of(base) + urlsplit(base).path.rstrip("/")
+            for origin, base in (origin_overrides or {}).items()
+        }
         self._dialer = Dialer(resolver, connector, tls_context)
         self._pool = Pool(clock or SystemClock())
 
@@ -123,9 +126,10 @@ def _in_ascii(host: str) -> str:
 
 def _canonical(host: str) -> str:
     host = host.strip().strip("[]").removesuffix(".").lower()
-    if ":" in host:
-        return str(ip_address(host))
-    return host if host.isascii() else _in_ascii(host)
+    try:
+        return str(ip_address(host)) if ":" in host else _in_ascii(host)
+    except ValueError:
+        return host
 
 
 def _outgoing_headers(request: Request, authority: str) -> dict[str, str]:

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any, Self
 
@@ -15,7 +16,6 @@ from balcao.tools.http.spec import HttpResponseSpec, HttpToolSpec
 MAX_EXCERPT_CHARACTERS = 1000
 SENT_DIRECTLY = "The result was sent to the customer. You cannot see it, and need not repeat it."
 
-_NOT_JSON: Any = object()
 _CHARSETS = {"iso-8859-1": "cp1252", "latin1": "cp1252", "windows-1252": "cp1252", "utf-16": "utf-16"}
 _json_path = lru_cache(maxsize=512)(JsonPath)
 
@@ -43,10 +43,11 @@ class Answer:
         self._is_direct = spec.mode == "direct"
         self._mask = mask
         self._text = _decode(response)
-        try:
+        self.is_json = False
+        with suppress(ValueError, RecursionError):
             self._document = json.loads(self._text, parse_float=_WrittenNumber)
-        except (ValueError, RecursionError):
-            self._document = _NOT_JSON
+            # Writing the JSON again drops its padding, and the escapes that could disguise a secret.
+            self._text, self.is_json = as_json(self._document), True
 
     def excerpt(self) -> str:
         """The start of the body, to follow an error message."""
@@ -56,11 +57,13 @@ class Answer:
 
     def result(self, arguments: Arguments, caller: Caller) -> Outcome:
         """Raises Unusable."""
-        if self._reading.output:
-            return self._output(arguments, caller)
-        if self._reading.map:
-            mapped = self._mapped(list(self._reading.map))
-            return Outcome("ok", clip(self._safe(as_json(mapped))))
+        try:
+            if self._reading.output:
+                return self._output(arguments, caller)
+            if self._reading.map:
+                return Outcome("ok", clip(self._safe(as_json(self._mapped(list(self._reading.map))))))
+        except RecursionError:
+            raise Unusable("its answer is nested too deeply") from None
         return Outcome("ok", clip(self._whole()) or "The request succeeded, and the answer was empty.")
 
     def _output(self, arguments: Arguments, caller: Caller) -> Outcome:
@@ -80,22 +83,15 @@ class Answer:
     def _mapped(self, names: list[str]) -> dict[str, Any]:
         if not names:
             return {}
-        if self._document is _NOT_JSON:
+        if not self.is_json:
             raise Unusable("its answer is not JSON" if self._text else "its answer is empty")
         mapped = {name: _json_path(self._reading.map[name]).find(self._document) for name in names}
         if all(value is None for value in mapped.values()):
             raise Unusable(f"its answer has no value for {', '.join(names)}, so perhaps nothing was found")
         return mapped
 
-    @property
-    def is_json(self) -> bool:
-        return self._document is not _NOT_JSON
-
     def _whole(self) -> str:
-        if "\0" in self._text:
-            return "[A file that is not text.]"
-        # Writing the JSON again drops its padding, and the escapes that could disguise a secret.
-        return self._safe(as_json(self._document) if self.is_json else self._text)
+        return "[A file that is not text.]" if "\0" in self._text else self._safe(self._text)
 
     def _safe(self, text: str) -> str:
         # JSON can hold half of a surrogate pair, which could not be stored or sent.
