@@ -12,7 +12,8 @@ from balcao.channels.whatsapp.inline import InlineStyle
 from balcao.channels.whatsapp.verbatim import CODE, mask, unmask, without_masks
 
 _TILDE_FENCE = re.compile(r"^~~~(\w*\n(?:(?!~~~).*\n)++)~~~$", re.MULTILINE)
-_FENCED_BODY = re.compile(r"[\w+#.-]*+[ \t]*+\n(.*)\n[ \t]*+", re.DOTALL)
+# Only a lower-case word is taken for a language: WhatsApp's own style starts the text right after the fence.
+_FENCED_BODY = re.compile(r"(?:[a-z][a-z0-9+#-]{0,15})?[ \t]*+\n(.*)\n[ \t]*+", re.DOTALL)
 _RULE = re.compile(r" {0,3}(?:-(?: ?-){2,}|\*(?: ?\*){2}|_(?: ?_){2})")
 # A leading + is left alone: in a chat it is more often "+ R$ 10 de frete" than a bullet.
 _LINE = re.compile(

@@ -14,11 +14,13 @@ if TYPE_CHECKING:
 
 BOLD, ITALIC, STRIKE = "*", "_", "~"
 
-_MARKDOWN_BOLD = re.compile(r"\*\*[^\s*].{0,2000}?\*\*", re.DOTALL)
+_BOLD_OPENING = re.compile(r"\*\*[^\s*]")
 # What WhatsApp would show wrongly. _This_, ~this~ and code are already as it wants them.
 _MARKDOWN_ONLY = re.compile(r"\*\*|__|~~|\]\(|<(?:br|http|mailto)|\\[^\w ]|\\_|&#?\w{2,8};")
 # CommonMark would not close the bold in "**Nome:**Ana", and would halve the slashes of \\server.
 _MISREAD = re.compile(r":(?=\*\*\w)|\\\\")
+# Nor would it close "**Total: **R$ 10", a common slip of models.
+_SPACE_INSIDE_BOLD = re.compile(r"(?<!\S)(\*\*[^\s*][^*\n]*+)(?<=\S )\*\* ?")
 _LINE_BREAK = re.compile(r"<br ?/?>")
 _ADDRESS = re.compile(r"https?://|mailto:|tel:|[\w-]++(?:\.[\w-]++)++(?:/|$)", re.IGNORECASE)
 _SCHEME = re.compile(r"^(?:https?://)?(?:www\.)?")
@@ -32,7 +34,8 @@ class InlineStyle:
     """
 
     def __init__(self, reply: str) -> None:
-        self._single_star = ITALIC if _MARKDOWN_BOLD.search(reply) else BOLD
+        opening = _BOLD_OPENING.search(reply)
+        self._single_star = ITALIC if opening and "**" in reply[opening.end() :] else BOLD
 
     def convert(self, text: str) -> str:
         if _MARKDOWN_ONLY.search(text) or (self._single_star == ITALIC and "*" in text):
@@ -44,7 +47,9 @@ class InlineStyle:
         return _wrap(self._render(text, BOLD) if has_markup else text, BOLD)
 
     def _render(self, text: str, outer_marker: str) -> str:
-        tokens = _parser().parseInline(_MISREAD.sub(lambda match: hide(match[0]), text))[0].children or []
+        text = _SPACE_INSIDE_BOLD.sub(lambda match: f"{match[1].rstrip()}** ", text)
+        text = _MISREAD.sub(lambda match: hide(match[0]), text)
+        tokens = _parser().parseInline(text)[0].children or []
         tokens = [token for token in tokens if token.type != "text" or token.content]
         spans = [_Span(outer_marker, [])]
         # One entry for each open token: False for a style that is already in force, which cannot nest.

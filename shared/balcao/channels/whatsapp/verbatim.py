@@ -14,7 +14,7 @@ _DISCARD = str.maketrans("", "", _MASKS)
 
 CODE = re.compile(r"(?<![`\\])(?:`{3,}+(?P<block>(?s:.+?))`{3,}+|``[^\n]{1,200}?``|`[^`\n]++`)")
 # A link stops short of the emphasis that closes around it, and of the sentence's punctuation.
-_LINK = r"(?:https?://|www\.)(?:[*_~.,;:!?)]*+[^\s<>\[\]`|*_~.,;:!?)])++"
+_LINK = r"(?:https?://|www\.)(?:(?:(?!\*\*\W|~~\W)[*_~.,;:!?)])*+[^\s<>\[\]`|*_~.,;:!?)])++"
 _PIX = r"(?<!\d)000201\d{4}[^\n]{20,500}6304[0-9A-Fa-f]{4}"
 LINK_OR_PIX = re.compile(f"{_LINK}|{_PIX}")
 
@@ -33,7 +33,8 @@ _LITERAL_MARKS = re.compile(
     | (?<=[^\W_])\*++(?=[\d@])                              # 2*3, x**2, j***@example.com
     | (?<=[^\W_])\*(?=[^\W_])                               # a*b
     | (?<=\d)\*{3}(?=-\d)                                   # 99***-0045
-    | (?<=\w[./])__[a-z]+__ | __[a-z]+__(?=\(|\.[a-z])      # __init__.py
+    | (?<=\w[./])__[a-z]+__ | __[a-z]+__(?=[(@]|\.[a-z])    # app.__doc__, __about__.py
+    | __(?:init|main|name)__ | (?<!\w)@[\w.]+               # __init__, @__loja__
     """,
     re.VERBOSE,
 )

@@ -1,4 +1,4 @@
-"""Webhook bodies as Meta posts them. Each builder makes one change; `envelope` batches changes into a body."""
+"""Webhook bodies as Meta posts them. Each builder makes one change, and `envelope` batches them."""
 
 import json
 import secrets
