@@ -77,7 +77,7 @@ class RemoteModel:
         return Failure("timeout", "no time was left to ask")
 
     def _authorized(self, body: bytes, key: str, timeout: float) -> Request:
-        headers = {"content-type": "application/json", **self._adapter.headers}
+        headers = {"content-type": "application/json", **dict(self._adapter.headers)}
         if key:
             headers[self._adapter.key_header] = self._adapter.key_prefix + key
         request = Request("POST", self._spec.endpoint + self._adapter.path, headers, body, timeout)

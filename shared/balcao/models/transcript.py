@@ -19,7 +19,7 @@ BRIDGE = "[Results received.]"
 class Rules(Struct, frozen=True):
     """What one vendor accepts in a history."""
 
-    call_id: re.Pattern[str]
+    call_id: re.Pattern[str] = re.compile(r"[A-Za-z0-9_-]{1,64}")
     image_types: tuple[str, ...] = ("image/jpeg", "image/png", "image/gif", "image/webp")
     max_image_bytes: int = 15_000_000
     echo_holds_ids: bool = True

@@ -1,7 +1,7 @@
 """What an adapter supplies."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection
 from typing import Any
 
 from msgspec import Raw, json
@@ -21,7 +21,7 @@ class Adapter(ABC):
     path: str
     """Follows the spec's endpoint."""
     rules: Rules
-    headers: Mapping[str, str] = {}
+    headers: tuple[tuple[str, str], ...] = ()
     key_header = "authorization"
     key_prefix = "Bearer "
     retried_statuses: Collection[int] = frozenset({408, 409, 429, *range(500, 600)})
