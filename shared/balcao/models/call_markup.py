@@ -13,8 +13,9 @@ from balcao.models.interface import Call, ToolSchema
 from balcao.models.literals import end_of_brackets, read_arguments, read_value
 from balcao.models.toolset import plain_tool, toolset_of
 
-NAME_KEYS = ("name", "tool", "tool_name", "function", "action")
+NAME_KEYS = ("name", "tool", "tool_name", "function", "action", "nome", "ferramenta")
 ARGUMENT_KEYS = ("arguments", "parameters", "args", "params", "input", "action_input", "tool_input")
+TRANSLATED_ARGUMENT_KEYS = ("argumentos", "parametros", "parâmetros")
 WRAPPER_KEYS = ("tool_calls", "tool_call", "function_call", "function")
 
 NAME = r"[\w.-]{1,128}+"
@@ -25,7 +26,7 @@ INVENTED_RESULT = r"<tool_(?:response|result|output)s?>|\[TOOL_RESULTS\]"
 
 CANDIDATE = re.compile(
     rf"(?P<opener>{OPENER})|{ELEMENT}|(?P<result>{INVENTED_RESULT})|<(?P<tag>{NAME})\s?/?>"
-    rf"""|(?P<object>\{{)(?=\s*+["']?\w++["']?\s*+:)"""
+    rf"""|(?P<object>\{{)(?=\s*+(?:["']|\w++\s*+:))"""
     rf"|(?<![\w.-])(?P<word>{NAME})(?:(?=\()|(?:\[ARGS\]|\s++Action Input:|:)?\s*+(?=\{{))",
     re.IGNORECASE,
 )
@@ -40,7 +41,7 @@ PARAMETER = (
     rf"""\s*+(?:<parameter(?:=|\s++name=)["']?({NAME})["']?>|<arg_key>({NAME})</arg_key>\s*+<arg_value>"""
     rf"|<({NAME})>)"
 )
-NAMED_IN_OBJECT = rf"""[{{,]\s*+["']?(?:{"|".join(NAME_KEYS)})["']?\s*+:\s*+["']({NAME})"""
+QUOTED_NAME = rf"""["']({NAME})"""
 CALLED_WITH_NAMES = rf"""(?<![\w.-])({NAME})\(\s*+(?:\w++\s*+=|\{{)"""
 LEAD_IN = r"(?:```\w*+|Action:|print\(|[\s\[`])*+"
 LEAD_OUT = r"[ \t)\]`;.]*+(?:\r?\n|$|,\s*+[\w.-]++\()"
@@ -55,7 +56,7 @@ def split_calls(text: str, tools: tuple[ToolSchema, ...]) -> tuple[str, tuple[Ca
     """The prose before the first call, and the calls. What follows a call is guesswork, and is dropped."""
     try:
         return _Reader(text, tools).read()
-    except ValueError:
+    except (ValueError, RecursionError):
         raise Unreadable from None
 
 
@@ -90,6 +91,8 @@ class _Reader:
         elif name := self._offered_name(found["word"] or ""):
             if self._next_is("("):
                 self._read_unmarked_function(name, found.start())
+            elif found[0].rstrip().endswith("Action Input:"):
+                self._read_element(name)
             else:
                 self._read_named_object(name)
 
@@ -129,7 +132,8 @@ class _Reader:
             value = read_value(source)
         except ValueError:
             return self._refuse_hidden_call(source)
-        if not self._add_object(value, marked=False) and '"arguments"' in source:
+        # With an object inside, it may still be a call, under keys that we do not know.
+        if not self._add_object(value, marked=False) and "{" in source[1:]:
             self._refuse_hidden_call(source)
         return None
 
@@ -158,14 +162,15 @@ class _Reader:
             if not ends_line:
                 raise Unreadable  # Mid-sentence it may be only an example, so it is neither run nor sent.
             self._add_function(name, source)
-        elif begins_line and ends_line and re.match(r"""\(\s*+[)"'\d]""", source):
+        elif begins_line and ends_line and re.match(r"""\(\s*+(?:[)\d]|[^"']*+["'])""", source):
             self._add_function(name, source)
         else:
             self._refuse_hidden_call(source)
 
     def _refuse_hidden_call(self, skipped: str) -> None:
-        names = re.findall(NAMED_IN_OBJECT, skipped) + re.findall(CALLED_WITH_NAMES, skipped)
-        if any(map(self._offered_name, names)) or (names and '"arguments"' in skipped):
+        """The reader never goes back into brackets, so this is its one look inside them."""
+        names = re.findall(QUOTED_NAME, skipped) + re.findall(CALLED_WITH_NAMES, skipped)
+        if any(map(self._offered_name, names)) or '"arguments"' in skipped:
             raise Unreadable
 
     def _add_object(self, value: Any, marked: bool) -> bool:
@@ -193,11 +198,13 @@ class _Reader:
     def _arguments_beside(
         self, name: str, name_key: str, value: dict[str, Any], marked: bool
     ) -> tuple[Any, bool]:
-        key = next((key for key in ARGUMENT_KEYS if key in value and key not in self._parameters(name)), None)
+        keys = (*ARGUMENT_KEYS, *TRANSLATED_ARGUMENT_KEYS)
+        key = next((key for key in keys if key in value and key not in self._parameters(name)), None)
         key = "arguments" if "arguments" in value else key
         if key is None:
             rest = {key: item for key, item in value.items() if key != name_key}
-            return rest, marked or self._fits(name, rest)
+            # Only "name" is an everyday key. Under the others a tool is meant, even with wrong parameters.
+            return rest, marked or self._fits(name, rest if name_key in ("name", "nome") else {})
         # A made-up tool is still a call: the model is told that it does not exist.
         made_up = re.fullmatch(NAME, name) and (key == "arguments" or "_" in name)
         return value[key], bool(marked or name in self._offered or made_up)

@@ -32,6 +32,7 @@ SIMPLE_KEYWORDS: dict[str, tuple[type, ...]] = {
     "maxItems": (int,),
     "uniqueItems": (bool,),
 }
+POSITIVE = ("multipleOf", "minLength", "maxLength", "minItems", "maxItems")
 
 
 def plain_schema(original: Any) -> tuple[Schema, list[list[str]]]:
@@ -159,10 +160,12 @@ class _Simplifier:
 def _own_keywords(node: Schema) -> Schema:
     schema: Schema = {}
     kind = node.get("type")
-    if kind in TYPES or (kind and isinstance(kind, list) and all(one in TYPES for one in kind)):
+    if kind in TYPES:
         schema["type"] = kind
+    elif kind and isinstance(kind, list) and all(one in TYPES for one in kind):
+        schema["type"] = list(dict.fromkeys(kind))
     for keyword, value in node.items():
-        if type(value) in SIMPLE_KEYWORDS.get(keyword, ()):
+        if type(value) in SIMPLE_KEYWORDS.get(keyword, ()) and (keyword not in POSITIVE or value > 0):
             schema[keyword] = value
     if "const" in node:
         schema["enum"] = [node["const"]]

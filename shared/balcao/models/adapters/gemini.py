@@ -6,6 +6,7 @@ from urllib.parse import quote
 from msgspec import Raw, Struct, field, json
 
 from balcao.models.adapters.base import NULL, Adapter, Json, arguments_text, present
+from balcao.models.call_ids import new_call_id
 from balcao.models.failures import Failure, message_in
 from balcao.models.interface import (
     AssistantMessage,
@@ -96,7 +97,6 @@ _parts = json.Decoder(list[_Part])
 class Gemini(Adapter):
     rules = Rules(
         image_types=("image/jpeg", "image/png", "image/webp", "image/heic", "image/heif"),
-        echo_holds_ids=False,  # Results take their ids from the echo itself.
     )
     key_header = "x-goog-api-key"
     key_prefix = ""
@@ -130,7 +130,9 @@ class Gemini(Adapter):
         if candidate.finish_reason == "MISSING_THOUGHT_SIGNATURE":
             return Failure("rejected", "a thought signature is missing")
         parts = _parts.decode(candidate.content.parts)
-        calls = tuple(Call(call.id or "", call.name, arguments_text(call.args)) for call in _calls_in(parts))
+        calls = tuple(
+            Call(call.id or new_call_id(), call.name, arguments_text(call.args)) for call in _calls_in(parts)
+        )
         text = "".join(part.text for part in parts if not part.thought)
         used = answer.usage_metadata
         return Completion(
@@ -151,7 +153,7 @@ def _calls_in(parts: list[_Part]) -> list[_FunctionCall]:
 
 
 def _contents(history: list[Message]) -> list[Json]:
-    """A step's results share one content, which holds nothing else."""
+    """A step's results share one content, which holds nothing else. Each has an id only if its call had."""
     contents: list[Json] = []
     ids: deque[str | None] = deque()
     for message in history:

@@ -7,7 +7,16 @@ from msgspec import DecodeError, Struct, json
 
 from balcao.models.call_ids import new_call_id
 from balcao.models.demo.phrases import say
-from balcao.models.demo.reading import GREETING, NUMBER, THANKS, Wish, best_tool, language_of, wishes_in
+from balcao.models.demo.reading import (
+    GREETING,
+    NUMBER,
+    THANKS,
+    Wish,
+    best_tool,
+    language_of,
+    only_a_number,
+    wishes_in,
+)
 from balcao.models.interface import (
     AssistantMessage,
     Call,
@@ -85,14 +94,21 @@ class _Script:
         return AssistantMessage("\n\n".join([*(lines or [self._small_talk()]), self._say("label")]))
 
     def _wishes(self) -> list[Wish]:
-        tools = self._prompt.tools
-        wishes = wishes_in(self._texts[0], tools)
-        if not wishes and len(self._texts) > 1 and (number := re.search(NUMBER, self._texts[0])):
-            earlier = wishes_in(self._texts[1], tools)
-            wishes = [Wish("tool", wish.tool, number[0]) for wish in earlier if wish.tool][-1:]
+        wishes = wishes_in(self._texts[0], self._prompt.tools) or self._follow_up()
         # A deal can be in only one stage, so the last word about it stands.
         overruled = [wish for wish in wishes if wish.intent in STAGE_NAMES][:-1]
         return [wish for wish in wishes if wish not in overruled]
+
+    def _follow_up(self) -> list[Wish]:
+        """A number answers our question. On its own, it also asks the last thing again."""
+        latest, *earlier = self._texts
+        number = re.search(NUMBER, latest)
+        alone = only_a_number(latest)
+        for text in earlier if alone else earlier[:1]:
+            for wish in reversed(wishes_in(text, self._prompt.tools)):
+                if number and wish.tool and (alone or not wish.number):
+                    return [Wish("tool", wish.tool, number[0])]
+        return []
 
     def _grant(self, wish: Wish) -> str:
         if wish.tool:

@@ -75,7 +75,7 @@ def wishes_in(text: str, tools: tuple[ToolSchema, ...]) -> list[Wish]:
         number = found[0] if (found := re.search(NUMBER, clause)) else ""
         intent = next((name for name, pattern in INTENTS.items() if re.search(pattern, clause)), None)
         tool = best_tool(clause, tools) if number or not intent else None
-        if not tool and not intent and number and wishes:
+        if not tool and wishes and only_a_number(clause):
             tool = wishes[-1].tool  # "pedidos 731 e 732", or the number in a message of its own.
         if tool:
             wishes.append(Wish("tool", tool, number))
@@ -83,6 +83,10 @@ def wishes_in(text: str, tools: tuple[ToolSchema, ...]) -> list[Wish]:
             wishes.append(Wish(intent))
     numbered = {wish.tool for wish in wishes if wish.number}
     return [wish for wish in dict.fromkeys(wishes) if wish.number or wish.tool not in numbered]
+
+
+def only_a_number(text: str) -> bool:
+    return bool(re.search(NUMBER, text)) and not _stems(text)
 
 
 def best_tool(clause: str, tools: tuple[ToolSchema, ...]) -> ToolSchema | None:
