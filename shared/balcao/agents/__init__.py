@@ -1,1 +1,1 @@
-"""Drafts, and the immutable snapshots that publishing makes of them."""
+"""The immutable snapshots that publishing makes of an agent's draft."""

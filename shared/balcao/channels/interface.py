@@ -103,6 +103,9 @@ class Channel(Protocol):
     def compose(self, markdown: str, max_messages: int, split_at: int) -> list[str]:
         """The messages that carry a reply, in the channel's own formatting and within its limits."""
 
+    def split(self, text: str) -> list[str]:
+        """The messages that carry `text` exactly as it is: one, unless it is over the limit."""
+
     def send(self, to: Identity, text: str, reference: str, attempt: int) -> SendOutcome:
         """One try, and never raises. `attempt` counts from 1 and sets the back-off."""
 

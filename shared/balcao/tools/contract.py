@@ -64,11 +64,8 @@ class OutsideContext(Struct, frozen=True):
 OutsideExecutor = Callable[[Tool, Arguments, OutsideContext], Outcome]
 
 
-def clip(content: str) -> str:
+def clip(content: str, limit: int = MAX_RESULT_CHARACTERS) -> str:
     """Cut a long result in a way that the model can see."""
-    if len(content) <= MAX_RESULT_CHARACTERS:
+    if len(content) <= limit:
         return content
-    return (
-        f"{content[:MAX_RESULT_CHARACTERS]}\n"
-        f"[Cut: these are the first {MAX_RESULT_CHARACTERS} of {len(content)} characters.]"
-    )
+    return f"{content[:limit]}\n[Cut: these are the first {limit} of {len(content)} characters.]"

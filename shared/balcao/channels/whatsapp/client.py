@@ -17,10 +17,9 @@ from balcao.channels.interface import (
 )
 from balcao.channels.whatsapp.failures import PAIR_LIMIT, read_failure
 from balcao.channels.whatsapp.fields import Fields, encodable
-from balcao.channels.whatsapp.formatting import to_whatsapp
 from balcao.channels.whatsapp.limits import WINDOW_SECONDS
 from balcao.channels.whatsapp.spec import WhatsAppSpec
-from balcao.channels.whatsapp.splitting import split
+from balcao.channels.whatsapp.writing import WhatsAppWriting
 from balcao.net.transport import Blocked, NotSent, Request, Response, Transport, TransportError
 
 SEND_TIMEOUT = 15
@@ -29,7 +28,7 @@ _MAX_RESPONSE_BYTES = 100_000
 _MAX_DOUBLINGS = 6
 
 
-class WhatsAppChannel:
+class WhatsAppChannel(WhatsAppWriting):
     def __init__(self, spec: WhatsAppSpec, access_token: Callable[[], str], transport: Transport) -> None:
         self._url = f"{spec.graph_url.rstrip('/')}/{spec.phone_number_id}/messages"
         self._access_token = access_token
@@ -38,9 +37,6 @@ class WhatsAppChannel:
     @property
     def window_seconds(self) -> float:
         return WINDOW_SECONDS
-
-    def compose(self, markdown: str, max_messages: int, split_at: int) -> list[str]:
-        return split(to_whatsapp(encodable(markdown)), max_messages, split_at)
 
     def send(self, to: Identity, text: str, reference: str, attempt: int) -> SendOutcome:
         token = self._access_token().strip()

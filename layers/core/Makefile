@@ -1,0 +1,13 @@
+# `sam build` runs this, with uv on the PATH. It installs wheels only, so any computer can build for Lambda.
+PLATFORM ?= aarch64-manylinux_2_34
+TARGET := $(ARTIFACTS_DIR)/python
+
+build-CoreLayer:
+	uv export --quiet --project ../.. --frozen --no-dev --no-emit-project --output-file "$(ARTIFACTS_DIR)/requirements.txt"
+	uv pip install --quiet --requirements "$(ARTIFACTS_DIR)/requirements.txt" --target "$(TARGET)" \
+		--python-version 3.13 --python-platform $(PLATFORM) --only-binary :all:
+	cp -R ../../shared/balcao "$(TARGET)/balcao"
+	rm -rf "$(TARGET)/balcao/local" "$(TARGET)/balcao/cli" "$(TARGET)/bin" "$(ARTIFACTS_DIR)/requirements.txt"
+	find "$(TARGET)" -name __pycache__ -prune -exec rm -rf {} +
+# Lambda cannot write bytecode, so without this every cold start would compile every module again.
+	uv run --quiet --no-project --python 3.13 python -m compileall -q -j0 --invalidation-mode unchecked-hash "$(TARGET)"

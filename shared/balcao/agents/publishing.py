@@ -1,0 +1,131 @@
+"""Publish, history, diff and rollback."""
+
+from itertools import islice
+
+import msgspec
+from msgspec import Struct
+
+from balcao.agents.compiler import compile_snapshot, source_of
+from balcao.agents.snapshot import Snapshot, Source, load_snapshot, snapshot_key
+from balcao.diff import Change, as_document, changes_between
+from balcao.errors import Invalid, Stale, dotted
+from balcao.ids import digest
+from balcao.parallel import in_parallel
+from balcao.store.table import OVERWRITE, Table, retrying
+from balcao.workspaces.secrets import load_secrets, slot_of
+from balcao.workspaces.spec import WorkspaceSpec
+from balcao.workspaces.workspace import Workspace, load_draft, load_workspace
+
+
+class AgentStatus(Struct, frozen=True):
+    name: str
+    snapshot: int | None
+    """What customers get."""
+    outdated: bool
+    """The draft, or something it links to, differs from that snapshot."""
+
+
+class Release(Struct, frozen=True):
+    agent: str
+    snapshot: int
+    previous: int | None
+    changes: list[Change]
+
+
+class HistoryEntry(Struct, frozen=True):
+    snapshot: int
+    published_at: float
+    note: str
+    live: bool
+
+
+def agent_statuses(table: Table, workspace: Workspace, draft: WorkspaceSpec) -> list[AgentStatus]:
+    def status(name: str) -> AgentStatus:
+        number = workspace.published.get(name)
+        return AgentStatus(name, number, _source_at(table, name, number) != source_of(draft, name))
+
+    return in_parallel(status, list(draft.agents))
+
+
+def publish(table: Table, agent: str, now: float, note: str = "", revision: int | None = None) -> Release:
+    """Publishing an unchanged draft makes no new snapshot."""
+
+    def attempt() -> Release:
+        workspace = load_workspace(table)
+        if revision not in (None, workspace.revision):
+            raise Stale(
+                f"The workspace is at revision {workspace.revision}, not {revision}. Review it again."
+            )
+        source = source_of(load_draft(table, workspace), agent)
+        live = workspace.published.get(agent)
+        live_source = _source_at(table, agent, live)
+        if live and live_source == source:
+            return Release(agent, live, live, [])
+        number = workspace.published[agent] = workspace.last_snapshot.get(agent, 0) + 1
+        workspace.last_snapshot[agent] = number
+        snapshot = compile_snapshot(agent, str(number), source, now)
+        snapshot.replaced, snapshot.note = live, note
+        table.commit([snapshot, workspace])
+        return Release(agent, number, live, _changes(live_source, source))
+
+    return retrying(attempt)
+
+
+def rollback(table: Table, agent: str, to: int | None = None) -> Release:
+    """Gives customers an earlier snapshot, by default the one they had before. The draft is left alone."""
+
+    def attempt() -> Release:
+        workspace = load_workspace(table)
+        source_of(load_draft(table, workspace), agent)
+        if (live := workspace.published.get(agent)) is None:
+            raise Invalid(f"{agent} is not published.")
+        current = load_snapshot(table, agent, live)
+        if (number := to or current.replaced) is None:
+            raise Invalid(f"{agent} has no snapshot before {live} to go back to.")
+        target = load_snapshot(table, agent, number).source
+        stored = load_secrets(table).by_slot
+        if missing := [dotted(use.path) for use in target.secrets() if slot_of(use) not in stored]:
+            raise Invalid(f"Snapshot {number} needs secrets that were pruned: {', '.join(missing)}.")
+        workspace.published[agent] = number
+        table.commit([workspace])
+        return Release(agent, number, live, _changes(current.source, target))
+
+    return retrying(attempt)
+
+
+def history(
+    table: Table, workspace: Workspace, agent: str, limit: int, before: int | None
+) -> list[HistoryEntry]:
+    source_of(load_draft(table, workspace), agent)
+    last = before - 1 if before else workspace.last_snapshot.get(agent, 0)
+    snapshots = table.query(
+        Snapshot, snapshot_key(agent, 0), snapshot_key(agent, last), backwards=True, page_size=limit
+    )
+    live = workspace.published.get(agent)
+    return [HistoryEntry(int(s.id), s.at, s.note, int(s.id) == live) for s in islice(snapshots, limit)]
+
+
+def compare(table: Table, workspace: Workspace, agent: str, old: int | None, new: int | None) -> list[Change]:
+    """From `old`, by default what customers get, to `new`, by default the draft."""
+    draft = source_of(load_draft(table, workspace), agent)
+    return _changes(
+        _source_at(table, agent, old or workspace.published.get(agent)),
+        _source_at(table, agent, new) or draft,
+    )
+
+
+def freeze_draft(table: Table, workspace: Workspace, agent: str, now: float) -> str:
+    """Stores the draft as a short-lived snapshot for a test chat, and returns its id."""
+    source = source_of(load_draft(table, workspace), agent)
+    snapshot = compile_snapshot(agent, f"draft-{digest(msgspec.json.encode(source))[:12]}", source, now)
+    snapshot.version = OVERWRITE
+    table.commit([snapshot])
+    return snapshot.id
+
+
+def _source_at(table: Table, agent: str, number: int | None) -> Source | None:
+    return load_snapshot(table, agent, number).source if number else None
+
+
+def _changes(before: Source | None, after: Source) -> list[Change]:
+    return list(changes_between(as_document(before) or {}, as_document(after)))

@@ -1,0 +1,98 @@
+"""Routes for publishing agents and for test chat."""
+
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from balcao.agents import publishing
+from balcao.agents.rehearsal import rehearse
+from balcao.agents.snapshot import Source, load_snapshot
+from balcao.api.route import Access, Given, Number, PageSize, route
+from balcao.diff import Change
+from balcao.workspaces.workspace import load_draft
+
+
+@route("GET", "/v1/agents")
+def list_agents(access: Access) -> list[publishing.AgentStatus]:
+    """Every agent, with the snapshot that customers get and whether its draft has moved on."""
+    return publishing.agent_statuses(
+        access.table, access.workspace, load_draft(access.table, access.workspace)
+    )
+
+
+class Publication(Given, frozen=True):
+    note: Annotated[str, Meta(max_length=500, description="Shown in the history.")] = ""
+    revision: Annotated[int | None, Meta(description="Refuse if the workspace has moved on.")] = None
+
+
+@route("POST", "/v1/agents/{agent}/publish")
+def publish_agent(access: Access, agent: str, given: Publication) -> publishing.Release:
+    """Freezes the draft as a snapshot, which customers get from their next turn."""
+    return publishing.publish(access.table, agent, access.now, given.note, given.revision)
+
+
+class Rollback(Given, frozen=True):
+    to: Annotated[Number | None, Meta(description="By default, the snapshot before the live one.")] = None
+
+
+@route("POST", "/v1/agents/{agent}/rollback")
+def roll_back_agent(access: Access, agent: str, given: Rollback) -> publishing.Release:
+    """Gives customers an earlier snapshot. The draft is left as it is."""
+    return publishing.rollback(access.table, agent, given.to)
+
+
+class SnapshotPage(Given, frozen=True):
+    limit: PageSize = 20
+    before: Annotated[Number | None, Meta(description="The last snapshot seen.")] = None
+
+
+@route("GET", "/v1/agents/{agent}/snapshots")
+def list_snapshots(access: Access, agent: str, given: SnapshotPage) -> list[publishing.HistoryEntry]:
+    """The agent's history, the latest first."""
+    return publishing.history(access.table, access.workspace, agent, given.limit, given.before)
+
+
+@route("GET", "/v1/agents/{agent}/snapshots/{snapshot}")
+def get_snapshot(access: Access, agent: str, snapshot: str) -> Source:
+    """The agent and what it linked to, as they were published."""
+    return load_snapshot(access.table, agent, snapshot).source
+
+
+class Comparison(Given, frozen=True):
+    old: Annotated[Number | None, Meta(description="By default, the snapshot that customers get.")] = None
+    new: Annotated[Number | None, Meta(description="By default, the draft.")] = None
+
+
+@route("GET", "/v1/agents/{agent}/diff")
+def diff_agent(access: Access, agent: str, given: Comparison) -> list[Change]:
+    """What differs between two snapshots, or between one and the draft."""
+    return publishing.compare(access.table, access.workspace, agent, given.old, given.new)
+
+
+class TestMessage(Given, frozen=True):
+    text: Annotated[str, Meta(min_length=1, max_length=4096)]
+    conversation_id: Annotated[
+        str, Meta(max_length=40, description="Leave out to start a new test chat.")
+    ] = ""
+
+
+class TestChat(Struct, frozen=True):
+    conversation_id: str
+
+
+@route("POST", "/v1/agents/{agent}/chat")
+def chat_with_draft(access: Access, agent: str, given: TestMessage) -> TestChat:
+    """Says something to the agent's draft. Poll the conversation until it is no longer busy."""
+    chat = rehearse(access.services, access.table, access.workspace, agent, given.text, given.conversation_id)
+    return TestChat(chat.id)
+
+
+ROUTES = [
+    list_agents,
+    publish_agent,
+    roll_back_agent,
+    list_snapshots,
+    get_snapshot,
+    diff_agent,
+    chat_with_draft,
+]

@@ -1,0 +1,115 @@
+"""Routes for reading conversations, their traces and their contacts."""
+
+from itertools import islice
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from balcao.api.route import Access, Given, Number, PageSize, route
+from balcao.channels.interface import Author, Failure, Identity
+from balcao.conversations.records import (
+    TEST_CHANNEL,
+    Conversation,
+    Status,
+    latest_messages,
+    load_conversation,
+)
+from balcao.crm.contacts import ContactView, view_contact
+from balcao.turns.trace import Trace, traces
+
+
+class ConversationView(Struct, frozen=True):
+    id: str
+    channel: Annotated[str | None, Meta(description="Null for a test chat.")]
+    contact_id: str
+    address: Identity
+    active_at: float
+    turns: int
+    busy: Annotated[bool, Meta(description="A turn is running, or is about to.")]
+    paused_until: Annotated[
+        float | None, Meta(description="Staff replied, so the agent is quiet until then.")
+    ]
+    cursor: str
+
+
+def _view(conversation: Conversation, now: float) -> ConversationView:
+    return ConversationView(
+        id=conversation.id,
+        channel=None if conversation.channel == TEST_CHANNEL else conversation.channel,
+        contact_id=conversation.contact_id,
+        address=conversation.address,
+        active_at=conversation.active_at,
+        turns=conversation.work.turns,
+        busy=conversation.ready_at is not None,
+        paused_until=conversation.paused_until if conversation.paused_until > now else None,
+        cursor=conversation.cursor,
+    )
+
+
+class ConversationPage(Given, frozen=True):
+    limit: PageSize = 50
+    before: Annotated[str, Meta(max_length=100, description="The cursor of the last conversation seen.")] = ""
+
+
+@route("GET", "/v1/conversations")
+def list_conversations(access: Access, given: ConversationPage) -> list[ConversationView]:
+    """The most recently active first."""
+    keys = access.table.listed("conversations", limit=given.limit, before=given.before)
+    found = access.table.get_many(Conversation, keys)
+    return [_view(found[key], access.now) for key in keys if key in found]
+
+
+@route("GET", "/v1/conversations/{conversation_id}")
+def get_conversation(access: Access, conversation_id: str) -> ConversationView:
+    """One conversation."""
+    return _view(load_conversation(access.table, conversation_id), access.now)
+
+
+class MessageView(Struct, frozen=True):
+    id: str
+    author: Author
+    at: float
+    kind: str
+    text: str
+    agent: str
+    turn: Annotated[int, Meta(description="The turn that wrote it, or 0.")]
+    status: Status | None
+    failure: Failure | None
+
+
+class MessagePage(Given, frozen=True):
+    limit: PageSize = 50
+    before: Annotated[str, Meta(max_length=100, description="The id of the last message seen.")] = ""
+
+
+@route("GET", "/v1/conversations/{conversation_id}/messages")
+def list_messages(access: Access, conversation_id: str, given: MessagePage) -> list[MessageView]:
+    """The latest first, with the delivery status of ours."""
+    load_conversation(access.table, conversation_id)
+    messages = latest_messages(
+        access.table, conversation_id, last=given.before or "~", page_size=given.limit + 1
+    )
+    return [
+        MessageView(m.id, m.author, m.at, m.kind, m.text, m.agent, m.turn, m.status, m.failure)
+        for m in islice((m for m in messages if m.id != given.before), given.limit)
+    ]
+
+
+class TracePage(Given, frozen=True):
+    limit: PageSize = 10
+    before: Annotated[Number | None, Meta(description="The last turn seen.")] = None
+
+
+@route("GET", "/v1/conversations/{conversation_id}/traces")
+def list_traces(access: Access, conversation_id: str, given: TracePage) -> list[Trace]:
+    """What each turn did, the latest first: steps, calls, results, timings and tokens."""
+    return traces(access.table, load_conversation(access.table, conversation_id), given.limit, given.before)
+
+
+@route("GET", "/v1/contacts/{contact_id}")
+def get_contact(access: Access, contact_id: str) -> ContactView:
+    """A contact with their deals."""
+    return view_contact(access.table, access.workspace, contact_id)
+
+
+ROUTES = [list_conversations, get_conversation, list_messages, list_traces, get_contact]

@@ -1,0 +1,212 @@
+"""The store, on one DynamoDB table and a bucket for what is too large for it.
+
+| Attribute      | Holds                                                              |
+|----------------|--------------------------------------------------------------------|
+| pk, sk         | The workspace and the record's key                                 |
+| f, v           | Format version; the record's version                               |
+| j, z or s      | The record as JSON, as compressed JSON, or that in S3 (by its key) |
+| lpk, lsk       | Its place in the `listed` index                                    |
+| expires        | Time to live                                                       |
+"""
+
+import time
+import zlib
+from collections.abc import Iterator, Sequence
+from typing import Any, cast
+
+import msgspec
+
+from balcao.aws.clients import AwsError, Clients
+from balcao.errors import Unavailable
+from balcao.ids import digest, new_id
+from balcao.store.table import OVERWRITE, Conflict, Key, R, Record
+
+FORMAT = 1
+COMPRESS_ABOVE = 800  # writes are billed by the kilobyte
+SPILL_ABOVE = 32_000  # keeps a commit of 100 records within DynamoDB's 4 MB
+KEYS_PER_BATCH = 100
+MAX_KEPT_IN_MEMORY = 256
+
+Item = dict[str, Any]
+
+
+class DynamoStore:
+    def __init__(self, clients: Clients, table_name: str, bucket: str) -> None:
+        self.clients = clients
+        self.table_name = table_name
+        self.bucket = bucket
+        self.immutable: dict[tuple[str, Key], Record] = {}
+
+    def table(self, workspace: str) -> "DynamoTable":
+        return DynamoTable(self, workspace)
+
+
+class DynamoTable:
+    def __init__(self, store: DynamoStore, workspace: str) -> None:
+        if not workspace or "#" in workspace:
+            raise ValueError("A workspace's name leads its keys, so it cannot be empty or hold a #.")
+        self._store = store
+        self._workspace = workspace
+        self._prefix = f"{workspace}#"
+
+    def get(self, kind: type[R], key: Key) -> R | None:
+        found = self._call("get_item", Key=self._key(key), ConsistentRead=True)
+        return self._decode(kind, found["Item"]) if "Item" in found else None
+
+    def get_immutable(self, kind: type[R], key: Key) -> R | None:
+        kept = self._store.immutable
+        record = cast(R | None, kept.get((self._workspace, key)))
+        if record is None and (record := self.get(kind, key)):
+            if len(kept) >= MAX_KEPT_IN_MEMORY:
+                kept.pop(next(iter(kept)), None)
+            kept[self._workspace, key] = record
+        return record
+
+    def get_many(self, kind: type[R], keys: Sequence[Key]) -> dict[Key, R]:
+        name = self._store.table_name
+        wanted = [self._key(key) for key in dict.fromkeys(keys)]
+        found: dict[Key, R] = {}
+        while wanted:
+            batch, wanted = wanted[:KEYS_PER_BATCH], wanted[KEYS_PER_BATCH:]
+            answer = self._store.clients.call(
+                "dynamodb", "batch_get_item", RequestItems={name: {"Keys": batch, "ConsistentRead": True}}
+            )
+            for item in answer["Responses"].get(name, ()):
+                found[self._key_of(item)] = self._decode(kind, item)
+            if throttled := answer.get("UnprocessedKeys", {}).get(name):
+                wanted += throttled["Keys"]
+                time.sleep(0.05)
+        return found
+
+    def query(
+        self, kind: type[R], first: Key, last: Key, *, backwards: bool = False, page_size: int = 100
+    ) -> Iterator[R]:
+        resume: dict[str, Any] = {}
+        while True:
+            page = self._call(
+                "query",
+                KeyConditionExpression="pk = :pk AND sk BETWEEN :first AND :last",
+                ExpressionAttributeValues={
+                    ":pk": {"S": self._prefix + first.partition},
+                    ":first": {"S": first.sort},
+                    ":last": {"S": last.sort},
+                },
+                ConsistentRead=True,
+                ScanIndexForward=not backwards,
+                Limit=page_size,
+                **resume,
+            )
+            for item in page["Items"]:
+                yield self._decode(kind, item)
+            if "LastEvaluatedKey" not in page:
+                return
+            resume = {"ExclusiveStartKey": page["LastEvaluatedKey"]}
+
+    def listed(self, partition: str, *, limit: int, before: str = "") -> list[Key]:
+        page = self._call(
+            "query",
+            IndexName="listed",
+            KeyConditionExpression="lpk = :partition AND lsk < :before",
+            ExpressionAttributeValues={
+                ":partition": {"S": self._prefix + partition},
+                ":before": {"S": before or "\U0010ffff"},
+            },
+            ScanIndexForward=False,
+            Limit=limit,
+        )
+        return [self._key_of(item) for item in page["Items"]]
+
+    def commit(self, save: Sequence[Record], delete: Sequence[Record] = ()) -> None:
+        version = new_id()
+        if len(save) == 1 and not delete:
+            self._put(save[0], version)
+        elif save or delete:
+            self._transact(save, delete, version)
+        for record in save:
+            record.version = version
+
+    def _put(self, record: Record, version: str) -> None:
+        """A plain put costs half of what a transaction does."""
+        try:
+            self._call(
+                "put_item",
+                Item=self._encode(record, version),
+                ReturnValuesOnConditionCheckFailure="ALL_OLD",
+                **_unchanged(record),
+            )
+        except AwsError as error:
+            if error.code not in ("ConditionalCheckFailedException", "TransactionConflictException"):
+                raise
+            # When an answer is lost the client tries again, and then trips over its own first write.
+            if error.response.get("Item", {}).get("v") != {"S": version}:
+                raise Conflict([record.key()]) from None
+
+    def _transact(self, save: Sequence[Record], delete: Sequence[Record], version: str) -> None:
+        table = {"TableName": self._store.table_name}
+        writes = [{"Put": {**table, "Item": self._encode(r, version), **_unchanged(r)}} for r in save]
+        writes += [{"Delete": {**table, "Key": self._key(r.key()), **_unchanged(r)}} for r in delete]
+        try:
+            self._store.clients.call(
+                "dynamodb", "transact_write_items", TransactItems=writes, ClientRequestToken=version
+            )
+        except AwsError as error:
+            if error.code != "TransactionCanceledException":
+                raise
+            codes = [reason.get("Code") for reason in error.response.get("CancellationReasons", ())]
+            if {"ValidationError", "ItemCollectionSizeLimitExceeded"}.intersection(codes):
+                raise
+            # The rest are throttling or a collision, which a caller retries as it does a lost race.
+            records = zip([*save, *delete], codes, strict=False)
+            raise Conflict([r.key() for r, code in records if code == "ConditionalCheckFailed"]) from None
+
+    def _encode(self, record: Record, version: str) -> Item:
+        key = record.key()
+        item: Item = {**self._key(key), "f": {"N": str(FORMAT)}, "v": {"S": version}}
+        data = msgspec.json.encode(msgspec.structs.replace(record, version=""))
+        if len(data) <= COMPRESS_ABOVE:
+            item["j"] = {"S": data.decode()}
+        elif len(data := zlib.compress(data, 3)) <= SPILL_ABOVE:
+            item["z"] = {"B": data}
+        else:
+            # Named by content, so that a commit that loses its race cannot overwrite the winner's.
+            name = f"records/{self._workspace}/{key.partition.replace('#', '/')}/{digest(data)}"
+            self._store.clients.call("s3", "put_object", Bucket=self._store.bucket, Key=name, Body=data)
+            item["s"] = {"S": name}
+        if place := record.listed_under():
+            item |= {"lpk": {"S": self._prefix + place.partition}, "lsk": {"S": place.sort}}
+        if expires_at := record.expires_at():
+            item["expires"] = {"N": str(int(expires_at))}
+        return item
+
+    def _decode(self, kind: type[R], item: Item) -> R:
+        if int(item["f"]["N"]) > FORMAT:
+            raise Unavailable("This data was written by a newer version of Balcão. Upgrade the stack.")
+        if "j" in item:
+            data = item["j"]["S"]
+        elif "z" in item:
+            data = zlib.decompress(item["z"]["B"])
+        else:
+            spilled = self._store.clients.call(
+                "s3", "get_object", Bucket=self._store.bucket, Key=item["s"]["S"]
+            )
+            data = zlib.decompress(spilled["Body"].read())
+        record = msgspec.json.decode(data, type=kind)
+        record.version = item["v"]["S"]
+        return record
+
+    def _key(self, key: Key) -> Item:
+        return {"pk": {"S": self._prefix + key.partition}, "sk": {"S": key.sort}}
+
+    def _key_of(self, item: Item) -> Key:
+        return Key(item["pk"]["S"].removeprefix(self._prefix), item["sk"]["S"])
+
+    def _call(self, operation: str, **parameters: Any) -> Any:
+        return self._store.clients.call("dynamodb", operation, TableName=self._store.table_name, **parameters)
+
+
+def _unchanged(record: Record) -> dict[str, Any]:
+    if record.version == OVERWRITE:
+        return {}
+    if not record.version:
+        return {"ConditionExpression": "attribute_not_exists(pk)"}
+    return {"ConditionExpression": "v = :v", "ExpressionAttributeValues": {":v": {"S": record.version}}}

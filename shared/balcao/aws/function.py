@@ -1,0 +1,39 @@
+"""What every Lambda function does around its own work."""
+
+import os
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+from balcao.aws.clients import Clients
+from balcao.aws.runtime import build_services
+from balcao.errors import Unavailable
+from balcao.observability import log_crash, logger, metrics
+from balcao.services import Services
+
+Event = dict[str, Any]
+Function = Callable[[Event], Any]
+Builder = Callable[[Services, Clients], Function]
+
+
+def lambda_handler(build: Builder) -> Callable[[Event, Any], Any]:
+    @cache
+    def function() -> Function:
+        clients = Clients()
+        return build(build_services(os.environ, clients), clients)
+
+    def handler(event: Event, context: Any) -> Any:
+        logger().append_keys(request_id=context.aws_request_id)
+        try:
+            return function()(event)
+        except Unavailable:
+            raise
+        except Exception as error:
+            # Lambda logs whatever escapes, message and all.
+            log_crash(error)
+            raise RuntimeError(f"{type(error).__name__}; the log has its stack") from None
+        finally:
+            if metrics().metric_set:
+                metrics().flush_metrics()
+
+    return handler

@@ -1,0 +1,118 @@
+"""What a function learns from its environment, and the services built on that."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Annotated
+
+import msgspec
+from msgspec import Meta, Struct
+
+from balcao.aws.clients import AwsError, Clients
+from balcao.aws.dynamodb import DynamoStore
+from balcao.clock import SystemClock
+from balcao.conversations.wakeups import Delayed
+from balcao.errors import Unavailable
+from balcao.net.guarded import GuardedTransport
+from balcao.parallel import in_parallel
+from balcao.services import Services
+from balcao.workspaces.secrets import Vault
+
+MAX_DELAY_SECONDS = 900
+MESSAGES_PER_BATCH = 10
+
+
+class Environment(Struct, frozen=True, rename=lambda name: f"BALCAO_{name.upper()}"):
+    table: str
+    bucket: str
+    key: str
+    queue: str
+    state_machine: str
+    lease_seconds: Annotated[float, Meta(ge=1)]
+    private_hosts: str = ""
+    """Separated by commas."""
+    origin_overrides: str = ""
+    """Pairs written as origin=replacement, separated by commas."""
+
+
+class SqsQueue:
+    def __init__(self, clients: Clients, url: str) -> None:
+        self._clients, self._url = clients, url
+
+    def send(self, wake_ups: Sequence[Delayed]) -> None:
+        starts = range(0, len(wake_ups), MESSAGES_PER_BATCH)
+        in_parallel(self._send_batch, [wake_ups[start : start + MESSAGES_PER_BATCH] for start in starts])
+
+    def _send_batch(self, batch: Sequence[Delayed]) -> None:
+        entries = [
+            {
+                "Id": str(position),
+                "MessageBody": msgspec.json.encode(wake_up).decode(),
+                "DelaySeconds": min(max(math.ceil(delay), 0), MAX_DELAY_SECONDS),
+                # On a standard queue this asks for fairness between workspaces, not for order.
+                "MessageGroupId": wake_up.workspace,
+            }
+            for position, (wake_up, delay) in enumerate(batch)
+        ]
+        if self._clients.call("sqs", "send_message_batch", QueueUrl=self._url, Entries=entries).get("Failed"):
+            raise Unavailable("The queue did not take every wake-up.")
+
+
+class StepFunctions:
+    def __init__(self, clients: Clients, state_machine: str) -> None:
+        self._clients, self._state_machine = clients, state_machine
+
+    def start(self, execution: str, workspace: str, conversation_id: str, calls: Sequence[str]) -> None:
+        references = {
+            "workspace": workspace,
+            "conversation_id": conversation_id,
+            "calls": calls,
+            "execution": execution,
+        }
+        try:
+            self._clients.call(
+                "stepfunctions",
+                "start_execution",
+                stateMachineArn=self._state_machine,
+                name=execution,
+                input=msgspec.json.encode(references).decode(),
+            )
+        except AwsError as error:
+            if error.code != "ExecutionAlreadyExists":
+                raise
+
+
+class KmsCipher:
+    def __init__(self, clients: Clients, key: str) -> None:
+        self._clients, self._key = clients, key
+
+    def encrypt(self, plaintext: bytes, context: dict[str, str]) -> bytes:
+        answer = self._clients.call(
+            "kms", "encrypt", KeyId=self._key, Plaintext=plaintext, EncryptionContext=context
+        )
+        return bytes(answer["CiphertextBlob"])
+
+    def decrypt(self, ciphertext: bytes, context: dict[str, str]) -> bytes:
+        answer = self._clients.call(
+            "kms", "decrypt", KeyId=self._key, CiphertextBlob=ciphertext, EncryptionContext=context
+        )
+        return bytes(answer["Plaintext"])
+
+
+def build_services(variables: Mapping[str, str], clients: Clients) -> Services:
+    environment = msgspec.convert(dict(variables), Environment, strict=False)
+    overrides = (pair.partition("=") for pair in _listed(environment.origin_overrides))
+    return Services(
+        clock=SystemClock(),
+        store=DynamoStore(clients, environment.table, environment.bucket),
+        vault=Vault(KmsCipher(clients, environment.key)),
+        queue=SqsQueue(clients, environment.queue),
+        workflows=StepFunctions(clients, environment.state_machine),
+        transport=GuardedTransport(
+            _listed(environment.private_hosts), {origin: to for origin, _, to in overrides}
+        ),
+        lease_seconds=environment.lease_seconds,
+    )
+
+
+def _listed(text: str) -> list[str]:
+    return [item.strip() for item in text.split(",") if item.strip()]

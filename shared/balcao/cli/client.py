@@ -1,0 +1,60 @@
+"""The CLI's way to a stack: the management API, and nothing else."""
+
+import os
+from typing import Any, Self
+from urllib.parse import quote, urlencode, urlsplit
+
+import msgspec
+
+from balcao.errors import BalcaoError, Invalid, NotFound, Problem, Stale, Unauthorized, Unavailable
+from balcao.net.guarded import GuardedTransport
+from balcao.net.transport import Request, TransportError, origin_of
+
+ERROR_FOR: dict[int, type[BalcaoError]] = {400: Invalid, 401: Unauthorized, 404: NotFound, 409: Stale}
+
+
+class Api:
+    def __init__(self, url: str, key: str) -> None:
+        try:
+            origin_of(url)
+        except ValueError as error:
+            raise Invalid(f"BALCAO_URL {error}") from None
+        self.url, self.key = url.rstrip("/"), key
+        self._transport = GuardedTransport([urlsplit(url).hostname or ""])
+
+    @classmethod
+    def from_environment(cls) -> Self:
+        url, key = (os.environ.get(name, "").strip() for name in ("BALCAO_URL", "BALCAO_API_KEY"))
+        if not url or not key:
+            raise Invalid("Set BALCAO_URL and BALCAO_API_KEY. `balcao dev` prints both for the local stack.")
+        return cls(url, key)
+
+    def get(self, *path: str, **query: object) -> Any:
+        given = {name: value for name, value in query.items() if value is not None}
+        return self._send("GET", path, f"?{urlencode(given)}" if given else "", None)
+
+    def post(self, *path: str, **body: object) -> Any:
+        return self._send("POST", path, "", msgspec.json.encode(body))
+
+    def delete(self, *path: str) -> Any:
+        return self._send("DELETE", path, "", None)
+
+    def _send(self, method: str, path: tuple[str, ...], query: str, body: bytes | None) -> Any:
+        url = "/".join([self.url, "v1", *(quote(part, safe="") for part in path)]) + query
+        headers = {"authorization": f"Bearer {self.key}", "content-type": "application/json"}
+        try:
+            response = self._transport.send(
+                Request(method, url, headers, body, timeout=35, max_bytes=10_000_000)
+            )
+            answer = msgspec.json.decode(response.body)
+        except TransportError as error:
+            raise Unavailable(f"No answer from {self.url}: {error}") from None
+        except msgspec.DecodeError:
+            answer = None
+        if response.status == 200 and answer is not None:
+            return answer
+        if not isinstance(answer, dict) or "error" not in answer:
+            raise Unavailable(f"{self.url} answered HTTP {response.status}, and not as a Balcão stack does.")
+        if answer.get("problems"):
+            raise Invalid(msgspec.convert(answer["problems"], list[Problem]))
+        raise ERROR_FOR.get(response.status, Unavailable)(answer["error"])

@@ -1,0 +1,123 @@
+"""`balcao dev`: the local stack with a workspace on it, and a WhatsApp chat in the terminal."""
+
+import json
+import os
+import signal
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import click
+
+from balcao.channels.interface import Identity
+from balcao.cli.chat import follow_turn, typed_lines
+from balcao.cli.client import Api
+from balcao.cli.dev_workspace import DevWorkspace
+from balcao.cli.display import say
+from balcao.errors import BalcaoError, Unavailable
+from balcao.local.stack import LocalStack
+
+CUSTOMER = Identity(user_id="BR.1000000001", phone="5511987650001", name="Ana")
+EXAMPLE_HINT = (
+    'Try: "Cadê meu pedido 731?", then "Quero um orçamento de uma mesa", then "Fechado, vou comprar".'
+)
+
+
+def run(file: Path | None, state: Path, port: int, ready_file: Path | None) -> None:
+    started = time.monotonic()
+
+    def progress(step: str) -> None:
+        say(f"[{time.monotonic() - started:4.1f}s] {step}", dim=True)
+
+    stop_signals = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+    def stop(*_: object) -> None:
+        # A second signal must not cut short the saving of the data.
+        for number in stop_signals:
+            signal.signal(number, signal.SIG_IGN)
+        raise KeyboardInterrupt
+
+    for number in stop_signals:
+        signal.signal(number, stop)
+    if ready_file:
+        ready_file.unlink(missing_ok=True)
+    workspace = DevWorkspace(file, state)
+    with suppress(KeyboardInterrupt), LocalStack(state, port, workspace.parameters, progress) as stack:
+        try:
+            api = workspace.install(stack, progress)
+            _announce(stack, api, workspace, ready_file)
+            progress("Ready")
+            _describe(stack, api, workspace)
+            _chat(stack, api, workspace)
+            stack.engine.process.wait()
+            raise Unavailable(f"The local engine stopped. Its log is {stack.engine.log}")
+        finally:
+            if ready_file:
+                ready_file.unlink(missing_ok=True)
+            with suppress(OSError):  # the terminal may be gone
+                say(f"\nStopping, and saving the data in {state}", dim=True)
+
+
+def _announce(stack: LocalStack, api: Api, workspace: DevWorkspace, ready_file: Path | None) -> None:
+    if ready_file is None:
+        return
+    webhooks = {name: stack.webhook_url(workspace.name, name) for name in workspace.channels}
+    ready = {"url": stack.url, "api_key": api.key, "aws_endpoint": stack.engine.url, "webhooks": webhooks}
+    # Moved into place, so that whoever waits for it never reads half.
+    partial = ready_file.with_name(f".{ready_file.name}.partial")
+    partial.parent.mkdir(parents=True, exist_ok=True)
+    partial.touch(0o600)
+    partial.write_text(json.dumps(ready, indent=2))
+    partial.replace(ready_file)
+
+
+def _describe(stack: LocalStack, api: Api, workspace: DevWorkspace) -> None:
+    say("\nTo use the CLI on this stack from another terminal:")
+    say(f"export BALCAO_URL={stack.url} BALCAO_API_KEY={api.key}", 2)
+    for name in workspace.channels:
+        say(f"Webhook of {name}: {stack.webhook_url(workspace.name, name)}")
+    for name, model in workspace.models.items():
+        if model.provider == "demo":
+            say(
+                f"Model {name}: demo, fixed rules and not AI. docs/local.md shows how to use a real one.",
+                fg="yellow",
+            )
+        else:
+            say(f"Model {name}: {model.model} at {model.endpoint}")
+
+
+def _chat(stack: LocalStack, api: Api, workspace: DevWorkspace) -> None:
+    if not workspace.simulated or not _has_the_keyboard():
+        return say("Ctrl-C stops the stack.")
+    channel, number = next(iter(workspace.simulated.items()))
+    say(f"\nYou are {CUSTOMER.name}, writing to {channel} on the WhatsApp simulator. Ctrl-C stops it.")
+    if workspace.is_example:
+        say(EXAMPLE_HINT)
+    for line in typed_lines():
+        seen = len(stack.whatsapp.received(number, CUSTOMER))
+
+        def on_the_phone(trace: Any, seen: int = seen) -> list[str]:
+            return [sent.text for sent in stack.whatsapp.received(number, CUSTOMER)[seen:]]
+
+        try:
+            stack.whatsapp.say(number, CUSTOMER, line)
+            conversation = next(
+                conversation
+                for conversation in api.get("conversations", limit=100)
+                if (conversation["channel"], conversation["address"].get("user_id"))
+                == (channel, CUSTOMER.user_id)
+            )
+            follow_turn(api, conversation["id"], on_the_phone)
+        except BalcaoError as error:
+            click.secho(str(error), fg="red", err=True)
+    return None
+
+
+def _has_the_keyboard() -> bool:
+    """Reading the terminal from a background job would suspend the whole stack."""
+    try:
+        return not sys.stdin.isatty() or os.tcgetpgrp(sys.stdin.fileno()) == os.getpgrp()
+    except (OSError, AttributeError):
+        return False

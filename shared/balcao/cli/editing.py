@@ -1,0 +1,125 @@
+"""Commands for the workspace file and for publishing."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from balcao.cli.client import Api
+from balcao.cli.display import agent_state, local_time, say, show_changes
+from balcao.cli.workspace_file import WorkspaceFile
+from balcao.cli.yaml_file import dump_yaml
+from balcao.errors import dotted
+
+
+def _takes_a_file(command: Callable[..., None]) -> Callable[..., None]:
+    for parameter in (
+        click.option("--revision", type=int, help="Refuse unless the workspace is still at this revision."),
+        click.option("--prune", is_flag=True, help="Delete whatever the file leaves out."),
+        click.argument("file", type=click.Path(path_type=Path)),
+    ):
+        command = parameter(command)
+    return command
+
+
+@click.command()
+@_takes_a_file
+def plan(file: Path, prune: bool, revision: int | None) -> None:
+    """Show what applying FILE would change."""
+    _, result, changed = _submit("plan", file, prune, revision)
+    say(f"Planned against revision {result['revision']}. Nothing was stored." if changed else "No changes.")
+
+
+@click.command()
+@_takes_a_file
+def apply(file: Path, prune: bool, revision: int | None) -> None:
+    """Store FILE, all or nothing. Agents change for customers only once published."""
+    workspace, result, changed = _submit("apply", file, prune, revision)
+    say(f"Applied as revision {result['revision']}." if changed else "No changes.")
+    try:
+        workspace.record_revision(result["revision"])
+    except OSError as error:
+        say(f"The revision line in {file} could not be updated: {error.strerror}.", fg="yellow")
+
+
+def _submit(action: str, file: Path, prune: bool, revision: int | None) -> tuple[WorkspaceFile, Any, bool]:
+    workspace = WorkspaceFile(file)
+    expected = workspace.revision if revision is None else revision
+    result = workspace.submit(Api.from_environment(), action, os.environ, expected, prune)
+    show_changes(result["changes"])
+    for path in result["secrets_set"]:
+        say(f"* {dotted(path)}: new secret", fg="yellow")
+    for path in result["secrets_kept"]:
+        say(f"  {dotted(path)}: its variable is not set, so the stored secret stays", dim=True)
+    for path in result["orphans"]:
+        say(f"? {dotted(path)}: orphan, not in the file; kept unless you use --prune", fg="cyan")
+    for agent in result["agents"]:
+        if agent["outdated"]:
+            say(f"! {agent['name']}: {agent_state(agent)}. Customers get the draft once you publish it.")
+    return workspace, result, bool(result["changes"] or result["secrets_set"])
+
+
+@click.command()
+def export() -> None:
+    """Print the workspace as a file, drafts included and secrets left out."""
+    exported = Api.from_environment().get("workspace")
+    click.echo(dump_yaml({"revision": exported["revision"], **exported["document"]}).encode(), nl=False)
+
+
+@click.command()
+def agents() -> None:
+    """List the agents, and which of them are outdated."""
+    for agent in Api.from_environment().get("agents"):
+        say(f"{agent['name']}: {agent_state(agent)}")
+
+
+@click.command()
+@click.argument("agent")
+@click.option("--note", default="", help="Shown in the history.")
+@click.option("--revision", type=int, help="Refuse unless the workspace is still at this revision.")
+def publish(agent: str, note: str, revision: int | None) -> None:
+    """Give customers AGENT's draft, from their next turn."""
+    _show_release(Api.from_environment().post("agents", agent, "publish", note=note, revision=revision))
+
+
+@click.command()
+@click.argument("agent")
+@click.option("--to", type=int, help="A snapshot's number. By default, the one before the live one.")
+def rollback(agent: str, to: int | None) -> None:
+    """Give customers an earlier snapshot of AGENT. The draft stays as it is."""
+    _show_release(Api.from_environment().post("agents", agent, "rollback", to=to))
+
+
+def _show_release(release: Any) -> None:
+    show_changes(release["changes"])
+    when = "already" if release["snapshot"] == release["previous"] else "now"
+    say(f"Customers {when} get snapshot {release['snapshot']} of {release['agent']}.")
+
+
+@click.command()
+@click.argument("agent")
+@click.option("--before", type=int, help="Only snapshots older than this one.")
+def history(agent: str, before: int | None) -> None:
+    """List AGENT's snapshots, the latest first."""
+    entries = Api.from_environment().get("agents", agent, "snapshots", before=before)
+    for entry in entries:
+        live = "live" if entry["live"] else ""
+        say(
+            f"{entry['snapshot']:>4}  {local_time(entry['published_at'])}  {live:4}  {entry['note']}".rstrip()
+        )
+    if not entries:
+        say("No snapshots.")
+
+
+@click.command()
+@click.argument("agent")
+@click.argument("old", type=int, required=False)
+@click.argument("new", type=int, required=False)
+def diff(agent: str, old: int | None, new: int | None) -> None:
+    """Compare snapshot OLD (by default the live one) with NEW (by default the draft)."""
+    changes = Api.from_environment().get("agents", agent, "diff", old=old, new=new)
+    show_changes(changes)
+    if not changes:
+        say("No differences.")

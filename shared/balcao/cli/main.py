@@ -1,0 +1,67 @@
+"""The `balcao` command."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from balcao.cli import editing, inspecting
+from balcao.cli.keys import keys
+from balcao.errors import BalcaoError
+
+DEFAULT_PORT = 8420
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BalcaoError as error:
+            raise click.ClickException(str(error)) from None
+
+
+@click.group(cls=_Commands)
+@click.version_option(package_name="balcao")
+def main() -> None:
+    """Tool-using AI agents for WhatsApp.
+
+    Every command but `dev` works on the stack named by BALCAO_URL and BALCAO_API_KEY.
+    """
+
+
+@main.command()
+@click.option(
+    "--workspace", type=click.Path(path_type=Path), help="A workspace file. By default, the example."
+)
+@click.option(
+    "--state", type=click.Path(path_type=Path), help="Where data is kept. By default, .balcao/PORT."
+)
+@click.option("--port", type=click.IntRange(0, 65535), default=DEFAULT_PORT, show_default=True)
+@click.option(
+    "--ready-file", type=click.Path(path_type=Path), help="JSON with the addresses, written once it serves."
+)
+@click.option("--no-browser", is_flag=True, expose_value=False, help="Never open a browser.")
+def dev(workspace: Path | None, state: Path | None, port: int, ready_file: Path | None) -> None:
+    """Run the whole stack on this computer, and chat through a WhatsApp simulator."""
+    # Imported here because it loads botocore, which no other command needs.
+    from balcao.cli.dev import run
+
+    run(workspace, state or Path(".balcao", str(port)), port, ready_file)
+
+
+for command in (
+    editing.plan,
+    editing.apply,
+    editing.export,
+    editing.agents,
+    editing.publish,
+    editing.rollback,
+    editing.history,
+    editing.diff,
+    inspecting.chat,
+    inspecting.conversations,
+    inspecting.trace,
+    inspecting.alerts,
+    keys,
+):
+    main.add_command(command)

@@ -1,0 +1,132 @@
+"""Storing what a channel delivers, each message exactly once."""
+
+import copy
+from collections import defaultdict
+
+from balcao.channels.interface import Incoming
+from balcao.conversations.records import (
+    Conversation,
+    Message,
+    Pointer,
+    conversation_key,
+    incoming_id,
+    pointer_key,
+)
+from balcao.crm.identity import identify
+from balcao.ids import digest
+from balcao.observability import count
+from balcao.parallel import in_parallel
+from balcao.store.table import MAX_RECORDS_PER_COMMIT, Conflict, Record, Table, retrying
+from balcao.workspaces.spec import Settings
+
+MESSAGES_PER_COMMIT = (MAX_RECORDS_PER_COMMIT - 1) // 2  # each with its pointer, and then the head
+
+
+def take_in(
+    table: Table, settings: Settings, channel: str, account: str, messages: list[Incoming], now: float
+) -> list[Conversation]:
+    """Returns every conversation touched, those of duplicates too: their first wake-up may have been lost."""
+
+    def store(group: list[Incoming]) -> Conversation:
+        latest = group[-1]
+        contact = identify(table, account, latest.customer, min(latest.at, now), latest.becomes)
+        blank = Conversation(
+            id=f"cv_{digest(channel, contact.id)[:20]}",
+            channel=channel,
+            contact_id=contact.id,
+            address=latest.customer,
+        )
+        return append(table, settings, blank, group, now)
+
+    ordered = sorted({message.id: message for message in messages}.values(), key=lambda message: message.at)
+    # A number change goes first, so that messages from the new number find the contact that it belongs to.
+    touched = [store([message]) for message in ordered if message.becomes]
+    by_sender: defaultdict[tuple[str, str], list[Incoming]] = defaultdict(list)
+    for message in ordered:
+        if not message.becomes:
+            by_sender[message.customer.user_id, message.customer.phone].append(message)
+    return touched + in_parallel(store, list(by_sender.values()))
+
+
+def append(
+    table: Table, settings: Settings, blank: Conversation, messages: list[Incoming], now: float
+) -> Conversation:
+    """Adds the new ones among `messages` to the stored conversation, or to `blank` if there is none yet."""
+    remaining = list(messages)
+
+    def attempt() -> Conversation:
+        nonlocal remaining
+        conversation = table.get(Conversation, conversation_key(blank.id)) or copy.copy(blank)
+        if not (batch := remaining[:MESSAGES_PER_COMMIT]):
+            return conversation
+        conversation.draft = blank.draft
+        records = [record for message in batch for record in _add(conversation, settings, message, now)]
+        try:
+            table.commit([conversation, *records])
+        except Conflict as conflict:
+            remaining = [m for m in remaining if pointer_key(blank.channel, m.id) not in conflict.keys]
+            raise
+        remaining = remaining[len(batch) :]
+        count("MessagesStored", len(batch))
+        return conversation
+
+    while True:
+        conversation = retrying(attempt)
+        if not remaining:
+            return conversation
+
+
+def _add(conversation: Conversation, settings: Settings, incoming: Incoming, now: float) -> list[Record]:
+    at = min(incoming.at, now)
+    conversation.received += 1
+    conversation.active_at = now
+    _note_address(conversation, incoming, at)
+    if incoming.author == "staff":
+        _pause(conversation, at + settings.human_pause_minutes * 60)
+    elif incoming.wants_answer and at >= conversation.paused_until:
+        _ask(conversation, settings, incoming.id, now)
+    message = Message(
+        conversation_id=conversation.id,
+        id=incoming_id(conversation.received),
+        author=incoming.author,
+        at=at,
+        text=incoming.text,
+        kind=incoming.kind,
+        channel_id=incoming.id,
+        wants_answer=incoming.wants_answer,
+        refers_to=incoming.refers_to,
+        replaces=incoming.replaces,
+        media=incoming.media,
+        raw=incoming.raw,
+    )
+    pointer = Pointer(
+        channel=conversation.channel,
+        channel_id=incoming.id,
+        conversation_id=conversation.id,
+        message_id=message.id,
+        at=now,
+    )
+    return [message, pointer]
+
+
+def _note_address(conversation: Conversation, incoming: Incoming, at: float) -> None:
+    if incoming.author == "customer":
+        conversation.customer_at = max(conversation.customer_at, at)
+    sender = incoming.customer if incoming.author == "customer" else incoming.becomes
+    # A late message from before a number change must not send replies to the old number.
+    if sender and at >= conversation.address_at:
+        conversation.address, conversation.address_at = sender, at
+
+
+def _pause(conversation: Conversation, until: float) -> None:
+    conversation.paused_until = max(conversation.paused_until, until)
+    if conversation.customer_at < until:
+        conversation.asked = min(conversation.asked, conversation.work.heard)
+
+
+def _ask(conversation: Conversation, settings: Settings, channel_id: str, now: float) -> None:
+    if conversation.asked <= conversation.work.heard:
+        conversation.waiting_since = now
+    conversation.asked, conversation.asked_id = conversation.received, channel_id
+    latest = conversation.waiting_since + max(settings.max_wait_seconds, settings.quiet_seconds)
+    conversation.due_at = min(now + settings.quiet_seconds, latest)

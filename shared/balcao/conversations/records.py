@@ -1,0 +1,188 @@
+"""A conversation's head and its messages.
+
+Intake and the turn both replace the head, each only if it is unchanged since they read it. Intake writes
+the top-level fields; whoever holds the lease writes `work`.
+"""
+
+from collections.abc import Iterator
+from typing import Literal
+
+from msgspec import Struct, field
+
+from balcao.channels.interface import Author, Failure, Identity, Media, ReceiptStatus
+from balcao.errors import NotFound
+from balcao.ids import digest
+from balcao.store.table import Key, Record, Table
+
+TEST_CHANNEL = "_test"
+POINTER_KEPT_SECONDS = 30 * 86400  # Meta redelivers a webhook for 7 days
+
+Status = Literal["queued", "sending", "unknown", "accepted", "withheld"] | ReceiptStatus
+Ending = Literal["replied", "fallback", "silent", "undelivered"]
+
+
+class Lease(Struct, frozen=True, omit_defaults=True):
+    until: float = 0
+    holder: str = ""
+    """The fencing token. Empty while a turn is set aside until `until`, with no worker on it."""
+
+
+class Handoff(Struct, frozen=True):
+    """Outside calls that a state machine is running."""
+
+    execution: str
+    calls: list[str]
+    at: float
+
+
+class Turn(Struct, omit_defaults=True):
+    """A turn in progress. What it has done so far is in its journal."""
+
+    number: int
+    agent: str
+    snapshot: str
+    """Empty if the agent was not published."""
+    started_at: float
+    deadline: float
+    pages: int = 0
+    recoveries: int = 0
+    handoff: Handoff | None = None
+    queued: int = 0
+    outbox: list[str] = []
+    ending: tuple[Ending, str] | None = None
+    """How and why the turn ends once its outbox is empty."""
+
+
+class Work(Struct, omit_defaults=True):
+    heard: int = 0
+    """The last incoming message that a turn has taken."""
+    answered: int = 0
+    """The last incoming message that a finished turn had taken."""
+    turns: int = 0
+    turn: Turn | None = None
+    recent_turns: list[int] = []
+    """When each began, for the loop guard."""
+
+
+class Conversation(Record, kw_only=True):
+    id: str
+    channel: str
+    contact_id: str
+    address: Identity
+    """As the customer's latest message gave it."""
+    address_at: float = 0
+    received: int = 0
+    """How many messages have come in. Each is numbered by this count."""
+    asked: int = 0
+    """The last of them that wants an answer."""
+    asked_id: str = ""
+    waiting_since: float = 0
+    due_at: float = 0
+    """When the quiet period ends."""
+    customer_at: float = 0
+    """The channel's time of the customer's latest message, which opens the window."""
+    active_at: float = 0
+    paused_until: float = 0
+    draft: tuple[str, str] | None = None
+    """The agent and snapshot of a test chat."""
+    lease: Lease = field(default_factory=Lease)
+    work: Work = field(default_factory=Work)
+
+    def key(self) -> Key:
+        return conversation_key(self.id)
+
+    def listed_under(self) -> Key:
+        return Key("conversations", self.cursor)
+
+    @property
+    def cursor(self) -> str:
+        return f"{self.active_at:014.3f}-{self.id}"
+
+    @property
+    def ready_at(self) -> float | None:
+        """When a worker next has something to do here, if ever."""
+        if self.work.turn:
+            return self.lease.until
+        return self.due_at if self.asked > self.work.heard else None
+
+
+class Message(Record, kw_only=True):
+    conversation_id: str
+    id: str
+    """Sorts in the order of arrival: an incoming message's number, or for ours the number it follows."""
+    author: Author
+    at: float
+    text: str
+    kind: str = "text"
+    channel_id: str = ""
+    wants_answer: bool = False
+    refers_to: str = ""
+    replaces: bool = False
+    media: Media | None = None
+    raw: str = ""
+    agent: str = ""
+    turn: int = 0
+    sensitive: bool = False
+    """A direct-mode result: no model, log or trace may see the text."""
+    status: Status | None = None
+    attempts: int = 0
+    failure: Failure | None = None
+
+    def key(self) -> Key:
+        return message_key(self.conversation_id, self.id)
+
+
+class Pointer(Record, kw_only=True):
+    """Finds a message by the channel's id. That it can be created only once is what stops duplicates."""
+
+    channel: str
+    channel_id: str
+    conversation_id: str
+    message_id: str
+    at: float
+
+    def key(self) -> Key:
+        return pointer_key(self.channel, self.channel_id)
+
+    def expires_at(self) -> float:
+        return self.at + POINTER_KEPT_SECONDS
+
+
+def conversation_key(conversation_id: str, sort: str = "-") -> Key:
+    return Key(f"conversation#{conversation_id}", sort)
+
+
+def message_key(conversation_id: str, message_id: str) -> Key:
+    return conversation_key(conversation_id, f"message#{message_id}")
+
+
+def pointer_key(channel: str, channel_id: str) -> Key:
+    return Key(f"pointer#{digest(channel, channel_id)}")
+
+
+def incoming_id(number: int) -> str:
+    return f"{number:08d}"
+
+
+def outgoing_id(after: int, turn: int, position: int) -> str:
+    return f"{incoming_id(after)}.{turn:07d}.{position:03d}"
+
+
+def load_conversation(table: Table, conversation_id: str) -> Conversation:
+    conversation = table.get(Conversation, conversation_key(conversation_id))
+    if conversation is None:
+        raise NotFound("There is no conversation with that id.")
+    return conversation
+
+
+def latest_messages(
+    table: Table, conversation_id: str, first: str = "", last: str = "~", page_size: int = 100
+) -> Iterator[Message]:
+    """Newest first, between two message ids inclusive."""
+    first_key, last_key = message_key(conversation_id, first), message_key(conversation_id, last)
+    return table.query(Message, first_key, last_key, backwards=True, page_size=page_size)
+
+
+def message_by_channel_id(table: Table, channel: str, channel_id: str) -> Message | None:
+    pointer = table.get(Pointer, pointer_key(channel, channel_id))
+    return table.get(Message, message_key(pointer.conversation_id, pointer.message_id)) if pointer else None

@@ -1,0 +1,1 @@
+"""Editing a workspace: plan, apply and export."""

@@ -1,0 +1,74 @@
+"""Mistakes in a workspace file that its schema cannot see."""
+
+from collections.abc import Collection, Iterator, Mapping
+from typing import Protocol
+from zoneinfo import available_timezones
+
+from balcao.crm.catalogue import OPERATIONS
+from balcao.errors import Path, Problem
+from balcao.names import fold, suggest
+from balcao.tools.native import NATIVE_TOOLS
+from balcao.workspaces.spec import WorkspaceSpec
+
+
+class Checkable(Protocol):
+    def problems(self) -> Iterator[Problem]: ...
+
+
+def problems_in(spec: WorkspaceSpec) -> Iterator[Problem]:
+    yield from _reference(("timezone",), "time zone", spec.timezone, available_timezones())
+    sections: dict[str, Mapping[str, Checkable]] = {
+        "models": spec.models,
+        "channels": spec.channels,
+        "pipelines": spec.pipelines,
+        "tools": spec.tools,
+    }
+    for section, entries in sections.items():
+        for name, entry in entries.items():
+            yield from (problem.under(section, name) for problem in entry.problems())
+    yield from _model_problems(spec)
+    yield from _channel_problems(spec)
+    yield from _agent_problems(spec)
+    for name, first in _repeats({name: fold(name) for name in spec.pipelines}):
+        yield Problem(("pipelines", name), f'differs from "{first}" only in case or accents')
+    for name in spec.tools:
+        if name in NATIVE_TOOLS or name in OPERATIONS:
+            yield Problem(("tools", name), "is the name of a built-in tool; choose another")
+
+
+def _model_problems(spec: WorkspaceSpec) -> Iterator[Problem]:
+    for name, model in spec.models.items():
+        if model.fallback == name:
+            yield Problem(("models", name, "fallback"), "a model cannot be its own fallback")
+        elif model.fallback:
+            yield from _reference(("models", name, "fallback"), "model", model.fallback, spec.models)
+
+
+def _channel_problems(spec: WorkspaceSpec) -> Iterator[Problem]:
+    for name, channel in spec.channels.items():
+        yield from _reference(("channels", name, "agent"), "agent", channel.agent, spec.agents)
+    for name, first in _repeats({name: channel.phone_number_id for name, channel in spec.channels.items()}):
+        yield Problem(("channels", name, "phone_number_id"), f'is already the number of channel "{first}"')
+
+
+def _agent_problems(spec: WorkspaceSpec) -> Iterator[Problem]:
+    tools = {**spec.tools, **NATIVE_TOOLS, **OPERATIONS}
+    for name, agent in spec.agents.items():
+        yield from _reference(("agents", name, "model"), "model", agent.model, spec.models)
+        for index, tool in enumerate(agent.tools):
+            yield from _reference(("agents", name, "tools", index), "tool", tool, tools)
+            if tool in agent.tools[:index]:
+                yield Problem(("agents", name, "tools", index), f'"{tool}" is listed twice')
+
+
+def _reference(path: Path, noun: str, name: str, valid: Collection[str]) -> Iterator[Problem]:
+    if name not in valid:
+        yield Problem(path, f'there is no {noun} named "{name}". {suggest(name, valid)}')
+
+
+def _repeats(values: Mapping[str, str]) -> Iterator[tuple[str, str]]:
+    """Each name whose value an earlier name has too, with that earlier name."""
+    first_with: dict[str, str] = {}
+    for name, value in values.items():
+        if (first := first_with.setdefault(value, name)) != name:
+            yield name, first

@@ -1,0 +1,84 @@
+"""Deploying the packaged template to the local engine, through its CloudFormation."""
+
+import time
+from collections.abc import Mapping
+from functools import partial
+
+from msgspec import Struct
+
+from balcao.aws.clients import AwsError, Clients
+from balcao.errors import Unavailable
+from balcao.local.packaging import ARTIFACT_BUCKET, Package
+
+STACK = "balcao"
+DEPLOY_SECONDS = 120
+MAX_TURNS_AT_ONCE = 20  # each is a process on this computer
+
+
+class Deployment(Struct, frozen=True):
+    resources: dict[str, str]
+    """Physical ids by the template's names."""
+    variables: dict[str, str]
+    """The functions' environment."""
+
+
+def deploy(clients: Clients, package: Package, parameters: Mapping[str, str]) -> Deployment:
+    """Creates the stack, or updates the one that an earlier run left."""
+    cloudformation = partial(clients.call, "cloudformation")
+    clients.call("s3", "create_bucket", Bucket=ARTIFACT_BUCKET)
+    for name, data in package.artifacts.items():
+        clients.call("s3", "put_object", Bucket=ARTIFACT_BUCKET, Key=name, Body=data)
+    exists = any(stack["StackName"] == STACK for stack in cloudformation("describe_stacks")["Stacks"])
+    try:
+        cloudformation(
+            "update_stack" if exists else "create_stack",
+            StackName=STACK,
+            TemplateBody=package.template,
+            Parameters=[{"ParameterKey": key, "ParameterValue": value} for key, value in parameters.items()],
+            Capabilities=["CAPABILITY_IAM", "CAPABILITY_AUTO_EXPAND"],
+        )
+    except AwsError as error:
+        if "No updates" not in (message := error.response.get("Error", {}).get("Message", str(error))):
+            raise Unavailable(f"The template was refused: {message}") from None
+    else:
+        _wait(clients)
+
+    listed = cloudformation("describe_stack_resources", StackName=STACK)["StackResources"]
+    resources = {resource["LogicalResourceId"]: resource["PhysicalResourceId"] for resource in listed}
+    _expire_items(clients, resources["Table"])
+    clients.call(
+        "lambda",
+        "update_event_source_mapping",
+        UUID=resources["TurnFunctionWakeUp"],
+        ScalingConfig={"MaximumConcurrency": MAX_TURNS_AT_ONCE},
+    )
+    function = clients.call("lambda", "get_function_configuration", FunctionName=resources["TurnFunction"])
+    return Deployment(resources, function["Environment"]["Variables"])
+
+
+def _wait(clients: Clients) -> None:
+    deadline = time.monotonic() + DEPLOY_SECONDS
+    while time.monotonic() < deadline:
+        (stack,) = clients.call("cloudformation", "describe_stacks", StackName=STACK)["Stacks"]
+        if stack["StackStatus"] in ("CREATE_COMPLETE", "UPDATE_COMPLETE"):
+            return
+        if not stack["StackStatus"].endswith("IN_PROGRESS"):
+            break
+        time.sleep(0.05)
+    events = clients.call("cloudformation", "describe_stack_events", StackName=STACK)["StackEvents"]
+    failures = [
+        f"{event['LogicalResourceId']}: {event.get('ResourceStatusReason')}"
+        for event in events
+        if event["ResourceStatus"].endswith("FAILED")
+    ]
+    raise Unavailable(f"The stack did not deploy. {' '.join(failures[:3])}")
+
+
+def _expire_items(clients: Clients, table: str) -> None:
+    """The engine ignores the template's own setting."""
+    current = clients.call("dynamodb", "describe_time_to_live", TableName=table)["TimeToLiveDescription"]
+    if current["TimeToLiveStatus"] != "ENABLED":
+        specification = {"AttributeName": "expires", "Enabled": True}
+        clients.call(
+            "dynamodb", "update_time_to_live", TableName=table, TimeToLiveSpecification=specification
+        )

@@ -1,0 +1,46 @@
+"""The engine's own process: MiniStack, with two additions."""
+
+import json
+import os
+import signal
+import sys
+import threading
+from typing import Any
+
+
+def condition_keys(service: str, body: bytes) -> dict[str, Any]:
+    """The keys that the template's policies test and that MiniStack's IAM check does not supply."""
+    if service == "kms":
+        context = json.loads(body or b"{}").get("EncryptionContext", {})
+        return {f"kms:encryptioncontext:{name.lower()}": value for name, value in context.items()}
+    if service == "dynamodb":
+        request = json.loads(body or b"{}")
+        writes = [write for item in request.get("TransactItems", ()) for write in item.values()] or [request]
+        items = [write.get("Item") or write.get("Key") or {} for write in writes]
+        return {"dynamodb:leadingkeys": [item["pk"]["S"] for item in items if "pk" in item]}
+    return {}
+
+
+def stop_with_parent() -> None:
+    """Standard input closes however the parent ends, so even then the engine saves its state and goes."""
+    while os.read(sys.stdin.fileno(), 1):
+        pass
+    os.kill(os.getpid(), signal.SIGTERM)
+
+
+def main() -> None:
+    from ministack import app
+    from ministack.core import iam_actions
+
+    tag_keys = iam_actions.request_tag_context
+
+    def with_condition_keys(service: str, action: str, body: bytes, parameters: Any) -> dict[str, Any]:
+        return {**tag_keys(service, action, body, parameters), **condition_keys(service, body)}
+
+    iam_actions.request_tag_context = with_condition_keys
+    threading.Thread(target=stop_with_parent, daemon=True).start()
+    app.main()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,71 @@
+"""What `sam build` and `sam package` do, for the local engine."""
+
+import io
+import marshal
+import re
+import zipfile
+from importlib.util import MAGIC_NUMBER, cache_from_source, source_hash
+from pathlib import Path
+
+from msgspec import Struct
+
+import balcao
+from balcao.errors import NotFound
+from balcao.ids import digest
+
+PACKAGE = Path(balcao.__file__).parent
+PROJECT = PACKAGE.parent.parent
+NOT_IN_THE_LAYER = ("local", "cli")
+ARTIFACT_BUCKET = "balcao-artifacts"
+
+_LOCAL_PATH = re.compile(r"^( +)(CodeUri|ContentUri|DefinitionUri): (\S+)$", re.MULTILINE)
+_UNCHECKED_HASH = (1).to_bytes(4, "little")
+
+
+class Package(Struct, frozen=True):
+    template: str
+    """template.yaml, with each local path replaced by an artifact's address."""
+    artifacts: dict[str, bytes]
+
+
+def package() -> Package:
+    template = PROJECT / "template.yaml"
+    if not template.exists():
+        raise NotFound("template.yaml was not found. Run `balcao dev` from a clone of the project.")
+    artifacts: dict[str, bytes] = {}
+
+    def upload(found: re.Match[str]) -> str:
+        indent, key, path = found.groups()
+        if key == "DefinitionUri":
+            data = (PROJECT / path).read_bytes()
+            name = digest(data)
+        else:
+            # The layer needs only our package: its dependencies are those that the engine itself runs on.
+            sources = (
+                _sources(PACKAGE, "python/balcao/") if key == "ContentUri" else _sources(PROJECT / path, "")
+            )
+            data, name = _zip(sources), digest(MAGIC_NUMBER, *sources, *sources.values())
+        artifacts[name] = data
+        return f"{indent}{key}: s3://{ARTIFACT_BUCKET}/{name}"
+
+    return Package(_LOCAL_PATH.sub(upload, template.read_text("utf-8")), artifacts)
+
+
+def _sources(folder: Path, prefix: str) -> dict[str, bytes]:
+    paths = (path.relative_to(folder) for path in sorted(folder.rglob("*.py")))
+    return {
+        prefix + p.as_posix(): (folder / p).read_bytes() for p in paths if p.parts[0] not in NOT_IN_THE_LAYER
+    }
+
+
+def _zip(sources: dict[str, bytes]) -> bytes:
+    """With bytecode, as in the real layer: each new worker unpacks its own copy, and would compile it all."""
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name, source in sources.items():
+            code = marshal.dumps(compile(source, name, "exec", dont_inherit=True))
+            archive.writestr(name, source)
+            archive.writestr(
+                cache_from_source(name), MAGIC_NUMBER + _UNCHECKED_HASH + source_hash(source) + code
+            )
+    return buffer.getvalue()

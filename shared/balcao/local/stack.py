@@ -1,0 +1,120 @@
+"""The local stack: the engine with the template deployed on it, behind one plain address."""
+
+import fcntl
+import threading
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Self
+
+from msgspec.structs import replace
+
+from balcao.aws.runtime import build_services
+from balcao.channels.whatsapp.spec import DEFAULT_GRAPH_URL
+from balcao.clock import SystemClock
+from balcao.errors import Unavailable
+from balcao.local import sample_erp
+from balcao.local.deployment import deploy
+from balcao.local.engine import Engine, local_clients
+from balcao.local.packaging import package
+from balcao.local.server import Application, LoopbackServer, json_response
+from balcao.local.whatsapp import WhatsAppSimulator
+from balcao.net.guarded import GuardedTransport
+from balcao.net.transport import FRAMING_HEADERS, Request, Response, TransportError, origin_of
+
+GRAPH_ORIGIN = origin_of(DEFAULT_GRAPH_URL)
+LOOPBACK_HOSTS = ("127.0.0.1", "localhost", "::1")
+GATEWAY_SECONDS = 30
+MAX_REQUESTS_AT_ONCE = 8  # the engine starts a process for each
+
+
+class LocalStack:
+    def __init__(
+        self,
+        state: Path,
+        port: int = 0,
+        parameters: Mapping[str, str] | None = None,
+        progress: Callable[[str], None] = lambda _: None,
+    ) -> None:
+        self._state, self._port, self._parameters, self._progress = state, port, parameters or {}, progress
+        self._transport = GuardedTransport(LOOPBACK_HOSTS)
+        self._slots = threading.Semaphore(MAX_REQUESTS_AT_ONCE)
+        self._gateway = ""
+        self.whatsapp = WhatsAppSimulator(SystemClock())
+        self._stand_ins: dict[str, tuple[str, Application]] = {
+            GRAPH_ORIGIN: ("/_local/graph", self.whatsapp.graph),
+            sample_erp.ORIGIN: ("/_local/erp", sample_erp.sample_erp),
+        }
+
+    def __enter__(self) -> Self:
+        with ExitStack() as resources:
+            self._claim_state(resources)
+            try:
+                self.url = resources.enter_context(LoopbackServer(self._route, self._port)).url
+            except OSError as error:
+                raise Unavailable(
+                    f"Port {self._port}: {error.strerror}. Choose another with --port."
+                ) from None
+            self._progress("Starting the local AWS engine")
+            self.engine = resources.enter_context(Engine(self._state))
+            resources.callback(self.whatsapp.close)
+            packaged = package()
+            self.clients = local_clients(self.engine.url)
+            self.engine.wait_until_ready()
+            self._progress("Deploying template.yaml")
+            overrides = ",".join(
+                f"{origin}={self.url}{path}" for origin, (path, _) in self._stand_ins.items()
+            )
+            parameters = {
+                "PrivateHosts": ",".join(LOOPBACK_HOSTS),
+                "OriginOverrides": overrides,
+            }
+            self.deployment = deploy(self.clients, packaged, {**parameters, **self._parameters})
+            self.services = build_services(self.deployment.variables, self.clients)
+            self._gateway = (
+                f"{self.engine.url}/_aws/execute-api/{self.deployment.resources['HttpApi']}/$default"
+            )
+            self._resources = resources.pop_all()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._resources.close()
+
+    def webhook_url(self, workspace: str, channel: str) -> str:
+        return f"{self.url}/webhooks/{workspace}/{channel}"
+
+    def _claim_state(self, resources: ExitStack) -> None:
+        try:
+            self._state.mkdir(mode=0o700, parents=True, exist_ok=True)
+            fcntl.flock(
+                resources.enter_context((self._state / "lock").open("w")), fcntl.LOCK_EX | fcntl.LOCK_NB
+            )
+        except BlockingIOError:
+            raise Unavailable(
+                f"Another stack is using {self._state}. Stop it, or choose another --state."
+            ) from None
+        except OSError as error:
+            raise Unavailable(f"{self._state} cannot hold the stack's data: {error.strerror}.") from None
+
+    def _route(self, request: Request) -> Response | None:
+        for path, application in self._stand_ins.values():
+            if request.url.startswith(f"{path}/"):
+                return application(replace(request, url=request.url.removeprefix(path)))
+        if not self._gateway:
+            return json_response({"error": "The local stack is still starting."}, 503)
+        headers = {name: value for name, value in request.headers.items() if name not in FRAMING_HEADERS}
+        forwarded = Request(
+            request.method,
+            self._gateway + request.url,
+            headers,
+            request.body or None,
+            GATEWAY_SECONDS,
+            10_000_000,
+        )
+        try:
+            with self._slots:
+                response = self._transport.send(forwarded)
+        except TransportError as error:
+            return json_response({"error": f"The local engine failed: {error}"}, 504)
+        kept = {name: value for name, value in response.headers.items() if name not in FRAMING_HEADERS}
+        return Response(response.status, kept, response.body)

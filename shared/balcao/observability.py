@@ -1,0 +1,41 @@
+"""Logs and metrics. They carry ids, names, counts and durations: never message text or a phone number."""
+
+import threading
+import traceback
+from functools import cache
+
+from aws_lambda_powertools import Logger, Metrics
+from aws_lambda_powertools.metrics import MetricUnit
+
+_adding = threading.Lock()  # Powertools flushes a full buffer from whichever thread fills it
+
+
+@cache
+def logger() -> Logger:
+    return Logger()
+
+
+@cache
+def metrics() -> Metrics:
+    return Metrics(namespace="Balcao")
+
+
+def count(name: str, value: float = 1) -> None:
+    with _adding:
+        metrics().add_metric(name, MetricUnit.Count, value)
+
+
+def measure(name: str, milliseconds: float) -> None:
+    with _adding:
+        metrics().add_metric(name, MetricUnit.Milliseconds, milliseconds)
+
+
+def log_crash(error: BaseException) -> None:
+    """Logs where it happened but not its message, which may quote a customer or a secret."""
+    frames = traceback.extract_tb(error.__traceback__)
+    logger().error(
+        "unexpected error",
+        error=type(error).__name__,
+        stack=[f"{frame.filename}:{frame.lineno} {frame.name}" for frame in frames],
+    )
+    count("Crashes")

@@ -1,0 +1,28 @@
+"""What use cases are given in place of reaching for the outside world themselves."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+from msgspec import Struct
+
+from balcao.clock import Clock
+from balcao.conversations.wakeups import Queue
+from balcao.net.transport import Transport
+from balcao.store.table import Store
+from balcao.workspaces.secrets import Vault
+
+
+class Workflows(Protocol):
+    def start(self, execution: str, workspace: str, conversation_id: str, calls: Sequence[str]) -> None:
+        """Has each call dispatched, then wakes the turn. Starting the same execution again does nothing."""
+
+
+class Services(Struct, frozen=True):
+    clock: Clock
+    store: Store
+    vault: Vault
+    queue: Queue
+    workflows: Workflows
+    transport: Transport
+    lease_seconds: float
+    """How long after a worker's last sign of life another one takes over."""

@@ -1,0 +1,87 @@
+"""The storage interface: typed records, written only if nobody changed them since they were read."""
+
+import random
+import time
+from collections.abc import Callable, Collection, Iterator, Sequence
+from typing import NamedTuple, Protocol, TypeVar
+
+from msgspec import Struct
+
+from balcao.errors import Unavailable
+
+OVERWRITE = "*"
+"""A record with this version is saved whatever is stored."""
+
+MAX_RECORDS_PER_COMMIT = 100
+MAX_ATTEMPTS = 30
+
+
+class Key(NamedTuple):
+    partition: str
+    sort: str = "-"
+
+
+class Record(Struct, kw_only=True, omit_defaults=True):
+    """Defaults are left out when a record is stored, so changing one changes what stored records mean."""
+
+    version: str = ""
+    """Of the stored record that this was read from. Empty for one that must not exist yet."""
+
+    def key(self) -> Key:
+        raise NotImplementedError
+
+    def listed_under(self) -> Key | None:
+        """Where `Table.listed` finds the record."""
+        return None
+
+    def expires_at(self) -> float | None:
+        """When it may be removed. It can stay readable for days after that."""
+        return None
+
+
+R = TypeVar("R", bound=Record)
+Result = TypeVar("Result")
+
+
+class Conflict(Exception):
+    """Nothing was written, because these records had changed or were being changed."""
+
+    def __init__(self, keys: Collection[Key]) -> None:
+        super().__init__(f"{len(keys)} records had changed")
+        self.keys = keys
+
+
+class Table(Protocol):
+    """One workspace's records. No key can name another workspace's."""
+
+    def get(self, kind: type[R], key: Key) -> R | None: ...
+
+    def get_immutable(self, kind: type[R], key: Key) -> R | None:
+        """For a record that never changes: it is kept in memory, and shared between callers."""
+
+    def get_many(self, kind: type[R], keys: Sequence[Key]) -> dict[Key, R]: ...
+
+    def query(
+        self, kind: type[R], first: Key, last: Key, *, backwards: bool = False, page_size: int = 100
+    ) -> Iterator[R]:
+        """The records of one partition from `first` to `last` inclusive, fetched as they are consumed."""
+
+    def listed(self, partition: str, *, limit: int, before: str = "") -> list[Key]:
+        """Keys by `listed_under`, the last first. Unlike every other read, it can lag behind writes."""
+
+    def commit(self, save: Sequence[Record], delete: Sequence[Record] = ()) -> None:
+        """All or nothing. Gives the saved records their new version, or raises Conflict."""
+
+
+class Store(Protocol):
+    def table(self, workspace: str) -> Table: ...
+
+
+def retrying(attempt: Callable[[], Result]) -> Result:
+    """Runs a read, change and commit again from the start each time that it loses a race."""
+    for number in range(MAX_ATTEMPTS):
+        try:
+            return attempt()
+        except Conflict:
+            time.sleep(random.uniform(0, min(0.005 * 2**number, 0.25)))
+    raise Unavailable("Too many changes to the same record at once. Try again.")

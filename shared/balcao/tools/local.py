@@ -1,0 +1,21 @@
+"""Tools that touch only our own table, and so run inside the turn's process."""
+
+from collections.abc import Callable
+
+from msgspec import Struct
+
+from balcao.store.table import Record, Table
+from balcao.tools.contract import Arguments, Caller, Outcome, Tool
+from balcao.workspaces.workspace import Workspace
+
+
+class LocalContext(Struct, frozen=True):
+    caller: Caller
+    workspace: Workspace
+    table: Table
+    now: float
+    changes: list[Record] = []
+    """A tool never commits. What it adds here is committed together with its journal entry."""
+
+
+LocalExecutor = Callable[[Tool, Arguments, LocalContext], Outcome]

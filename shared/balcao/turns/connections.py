@@ -1,0 +1,48 @@
+"""The model and the channel that a turn talks to."""
+
+from functools import partial
+
+from balcao.agents.snapshot import Snapshot
+from balcao.channels.interface import Channel
+from balcao.channels.rehearsal import RehearsalChannel
+from balcao.channels.whatsapp.client import WhatsAppChannel
+from balcao.conversations.records import TEST_CHANNEL
+from balcao.errors import NotFound
+from balcao.models.connect import connect
+from balcao.models.fallback import WithFallback
+from balcao.models.interface import Model, ModelError, Signer
+from balcao.services import Services
+from balcao.store.table import Table
+from balcao.workspaces.spec import secrets_of
+from balcao.workspaces.workspace import Workspace
+
+
+def model_for(
+    services: Services, table: Table, workspace: Workspace, snapshot: Snapshot, sign: Signer | None
+) -> Model:
+    specs = snapshot.source.models
+
+    def api_key(name: str) -> str | None:
+        use = next(secrets_of("models", {name: specs[name]}), None)
+        try:
+            return services.vault.reveal(table, workspace, use) if use else None
+        except NotFound as error:
+            raise ModelError("credentials", str(error)) from None
+
+    def named(name: str) -> Model:
+        return connect(specs[name], partial(api_key, name), services.transport, services.clock, sign)
+
+    name = snapshot.source.agent.model
+    fallback = specs[name].fallback
+    return WithFallback(named(name), named(fallback), services.clock) if fallback else named(name)
+
+
+def channel_for(services: Services, table: Table, workspace: Workspace, name: str) -> Channel | None:
+    if name == TEST_CHANNEL:
+        return RehearsalChannel()
+    if (spec := workspace.channels.get(name)) is None:
+        return None
+    use = next(use for use in secrets_of("channels", {name: spec}) if use.path[-1] == "access_token")
+    # Read now: failing to after a send is marked would leave its outcome unknown for no reason.
+    token = services.vault.reveal(table, workspace, use)
+    return WhatsAppChannel(spec, lambda: token, services.transport)

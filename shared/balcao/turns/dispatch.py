@@ -1,0 +1,95 @@
+"""Running one outside call. This is the only code that is given a tool's credentials."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+
+from msgspec import Struct
+
+from balcao.errors import NotFound, Unavailable
+from balcao.ids import digest
+from balcao.observability import log_crash, logger, measure
+from balcao.services import Services
+from balcao.spec import SecretUse
+from balcao.store.table import Conflict, Table, retrying
+from balcao.tools.contract import Outcome, OutsideContext, OutsideExecutor
+from balcao.turns.outside import OutsideCall, call_key
+from balcao.workspaces.workspace import load_workspace
+
+MAX_CLAIMS = 3
+MAX_CALL_SECONDS = 65  # within the function's timeout
+
+
+class CallReference(Struct, frozen=True):
+    workspace: str
+    conversation_id: str
+    call: str
+
+
+class _NoSecret(Exception):
+    """Raised before a request is built, so nothing has been sent."""
+
+
+def dispatch(services: Services, executors: Mapping[str, OutsideExecutor], reference: CallReference) -> None:
+    table, clock = services.store.table(reference.workspace), services.clock
+    key = call_key(reference.conversation_id, reference.call)
+
+    def claim() -> OutsideCall | None:
+        call = table.get(OutsideCall, key)
+        if call is None or call.outcome or clock.now() >= call.deadline:
+            return None
+        # An earlier claim means that its dispatcher died, perhaps after the request went out.
+        if call.claims >= (1 if call.tool.effect == "write" else MAX_CLAIMS):
+            return None
+        call.claims += 1
+        table.commit([call])
+        return call
+
+    if (call := retrying(claim)) is None:
+        return
+    started = clock.now()
+    call.outcome = _run(services, table, executors[call.tool.executor], call, reference)
+    call.milliseconds = round((clock.now() - started) * 1000)
+
+    def record() -> None:
+        try:
+            table.commit([call])
+        except Conflict:
+            # If it has changed, the turn has stopped waiting or a later claim has taken over.
+            if (stored := table.get(OutsideCall, key)) and stored.version == call.version:
+                raise
+
+    retrying(record)
+    measure("CallDuration", call.milliseconds)
+    logger().info(
+        "call finished",
+        workspace=reference.workspace,
+        conversation=reference.conversation_id,
+        tool=call.tool.name,
+        status=call.outcome.status,
+    )
+
+
+def _run(
+    services: Services, table: Table, execute: OutsideExecutor, call: OutsideCall, reference: CallReference
+) -> Outcome:
+    def reveal(use: SecretUse) -> str:
+        with suppress(NotFound, Unavailable):
+            placed = SecretUse(("tools", call.tool.name, *use.path), use.ref, use.origin)
+            return services.vault.reveal(table, load_workspace(table), placed)
+        raise _NoSecret
+
+    context = OutsideContext(
+        caller=call.caller,
+        call_key=digest(reference.workspace, reference.conversation_id, call.id),
+        deadline=min(call.deadline, services.clock.now() + MAX_CALL_SECONDS),
+        clock=services.clock,
+        transport=services.transport,
+        reveal=reveal,
+    )
+    try:
+        return execute(call.tool, call.arguments, context)
+    except _NoSecret:
+        return Outcome("error", "Not run: the tool's credential could not be read.")
+    except Exception as error:
+        log_crash(error)
+        return call.outcome_if_abandoned()

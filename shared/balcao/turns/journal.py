@@ -1,0 +1,115 @@
+"""The journal: what a turn did, in order. It resumes the turn, and later is its trace and its history."""
+
+from collections.abc import Iterator
+from itertools import groupby
+
+from msgspec import Struct, field
+
+from balcao.conversations.records import Ending, conversation_key
+from balcao.models.interface import AssistantMessage, Stop, Usage
+from balcao.store.table import Key, Record, Table
+from balcao.tools.contract import Outcome
+
+
+class _Entry(Struct, frozen=True, omit_defaults=True, tag=str.lower):
+    pass
+
+
+class Started(_Entry, frozen=True):
+    at: float
+    agent: str
+    snapshot: str
+
+
+class Heard(_Entry, frozen=True):
+    """Incoming messages, as the model reads them."""
+
+    at: float
+    text: str
+
+
+class Step(_Entry, frozen=True):
+    """One answer from the model."""
+
+    message: AssistantMessage
+    model: str
+    milliseconds: int
+    prefix: str
+    """Digest of what came before the turn in the prompt. Reasoning blocks are valid only after the same."""
+    stop: Stop = "done"
+    usage: Usage = field(default_factory=Usage)
+
+
+class Result(_Entry, frozen=True):
+    """The outcome of one of the latest step's calls."""
+
+    index: int
+    outcome: Outcome
+    milliseconds: int = 0
+    ran: str = ""
+    """Where: "turn" or "dispatch". Empty if the call was answered without running it."""
+
+
+class Steered(_Entry, frozen=True):
+    """The platform told the model something, or changed what it is sent."""
+
+    reason: str
+    text: str = ""
+    closes: bool = False
+    """No more calls are allowed."""
+
+
+class Said(_Entry, frozen=True):
+    """The reply or the fallback message was queued."""
+
+    text: str
+
+
+class Ended(_Entry, frozen=True):
+    at: float
+    outcome: Ending
+    reason: str = ""
+
+
+Entry = Started | Heard | Step | Result | Steered | Said | Ended
+
+
+class Page(Record, kw_only=True):
+    """The entries of one commit. Never rewritten."""
+
+    conversation_id: str
+    turn: int
+    number: int
+    entries: list[Entry]
+
+    def key(self) -> Key:
+        return _page_key(self.conversation_id, self.turn, self.number)
+
+
+def read_turns(
+    table: Table, conversation_id: str, first: int, last: int
+) -> Iterator[tuple[int, list[Entry]]]:
+    """Each turn's number and entries, the latest turn first, fetched as they are consumed."""
+    if last < max(first, 1):
+        return
+    bounds = _page_key(conversation_id, max(first, 1), 0), _page_key(conversation_id, last, 9999)
+    for number, pages in groupby(table.query(Page, *bounds, backwards=True), lambda page: page.turn):
+        yield number, [entry for page in reversed(list(pages)) for entry in page.entries]
+
+
+def steps_with_results(entries: list[Entry]) -> Iterator[tuple[Entry, dict[int, Result]]]:
+    """Every entry but the results, each step paired with its own by call index."""
+    paired: list[tuple[Entry, dict[int, Result]]] = []
+    latest: dict[int, Result] = {}
+    for entry in entries:
+        if isinstance(entry, Result):
+            latest[entry.index] = entry
+        elif isinstance(entry, Step):
+            paired.append((entry, latest := {}))
+        else:
+            paired.append((entry, {}))
+    return iter(paired)
+
+
+def _page_key(conversation_id: str, turn: int, number: int) -> Key:
+    return conversation_key(conversation_id, f"journal#{turn:07d}#{number:04d}")

@@ -1,0 +1,108 @@
+"""Holding a conversation. Every write by a worker goes through here, and fails once it has been replaced."""
+
+import copy
+import threading
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import Self
+
+from msgspec.structs import replace
+
+from balcao.clock import Clock
+from balcao.conversations.records import Conversation, Lease, Work, load_conversation
+from balcao.errors import Unavailable
+from balcao.ids import new_id
+from balcao.store.table import Conflict, Record, Table, retrying
+
+
+class LeaseLost(Exception):
+    """Another worker has the conversation."""
+
+
+class _RecordChanged(Exception):
+    """Carries a conflict that is not about the head past the retry loop."""
+
+
+class Hold:
+    """Nothing is held until the first commit, which succeeds only if the lease is still as it was read."""
+
+    def __init__(self, table: Table, clock: Clock, conversation: Conversation, lease_seconds: float) -> None:
+        self._table, self._clock, self._lease_seconds = table, clock, lease_seconds
+        self._token = new_id()
+        self._lock = threading.Lock()
+        self._stopped = threading.Event()
+        self.conversation = conversation
+        """As last read or written."""
+        self.work = copy.deepcopy(conversation.work)
+        """The holder's own copy, stored by the next commit."""
+
+    def __enter__(self) -> Self:
+        threading.Thread(target=self._keep_alive, daemon=True).start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        # Lambda freezes the process next, so let a renewal that is under way finish.
+        with self._lock:
+            self._stopped.set()
+
+    def commit(
+        self,
+        save: Sequence[Record] = (),
+        delete: Sequence[Record] = (),
+        *,
+        release_until: float | None = None,
+        check: Callable[[Conversation], None] | None = None,
+    ) -> None:
+        """Stores `work` with the records. `check` sees the very head that is replaced, and may raise."""
+        self._write(copy.deepcopy(self.work), save, delete, release_until, check)
+
+    def refresh(self) -> None:
+        with self._lock:
+            self._reload()
+
+    def _write(
+        self,
+        work: Work | None,
+        save: Sequence[Record] = (),
+        delete: Sequence[Record] = (),
+        release_until: float | None = None,
+        check: Callable[[Conversation], None] | None = None,
+    ) -> None:
+        def attempt() -> None:
+            if check:
+                check(self.conversation)
+            renewed = Lease(self._clock.now() + self._lease_seconds, self._token)
+            head = replace(
+                self.conversation,
+                work=work or self.conversation.work,
+                lease=renewed if release_until is None else Lease(release_until),
+            )
+            try:
+                self._table.commit([head, *save], delete)
+            except Conflict as conflict:
+                self._reload()
+                if any(key != head.key() for key in conflict.keys):
+                    raise _RecordChanged(conflict) from None
+                raise
+            self.conversation = head
+
+        with self._lock:
+            if work is None and (self._stopped.is_set() or self.conversation.lease.holder != self._token):
+                return
+            try:
+                retrying(attempt)
+            except _RecordChanged as changed:
+                raise changed.args[0] from None
+
+    def _reload(self) -> None:
+        stored, known = load_conversation(self._table, self.conversation.id), self.conversation
+        if stored.lease.holder != self._token and (stored.lease, stored.work) != (known.lease, known.work):
+            raise LeaseLost
+        self.conversation = stored
+
+    def _keep_alive(self) -> None:
+        """A slow model must not look like a dead worker. A quick turn renews by its own commits alone."""
+        while not self._stopped.wait(self._lease_seconds / 4):
+            if self.conversation.lease.until - self._clock.now() < self._lease_seconds * 0.7:
+                with suppress(LeaseLost, Unavailable):
+                    self._write(None)

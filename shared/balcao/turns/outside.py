@@ -1,0 +1,42 @@
+"""A call that leaves the platform. The turn writes it down, and `dispatch` claims it and adds the outcome."""
+
+from balcao.conversations.records import conversation_key
+from balcao.store.table import Key, Record
+from balcao.tools.contract import Arguments, Caller, Outcome, Tool
+
+KEPT_SECONDS = 86400
+
+
+class OutsideCall(Record, kw_only=True):
+    """The turn deletes it on collecting it, which also stops a late dispatcher from starting it."""
+
+    id: str
+    index: int
+    tool: Tool
+    arguments: Arguments
+    caller: Caller
+    deadline: float
+    claims: int = 0
+    outcome: Outcome | None = None
+    milliseconds: int = 0
+
+    def key(self) -> Key:
+        return call_key(self.caller.conversation_id, self.id)
+
+    def expires_at(self) -> float:
+        return self.deadline + KEPT_SECONDS
+
+    def outcome_if_abandoned(self) -> Outcome:
+        if not self.claims:
+            return Outcome("error", "The call could not be started in time, and nothing was changed.")
+        if self.tool.effect == "read":
+            return Outcome("error", "The call was interrupted before it gave a result.")
+        return Outcome(
+            "unknown",
+            "The call was interrupted, and may or may not have taken effect. Do not repeat it. "
+            "Tell the customer that the team will confirm.",
+        )
+
+
+def call_key(conversation_id: str, call_id: str) -> Key:
+    return conversation_key(conversation_id, f"call#{call_id}")

@@ -1,0 +1,182 @@
+"""Advancing a turn from wherever its journal stops, until it ends or has to wait."""
+
+from collections.abc import Mapping
+
+from balcao.agents.snapshot import Snapshot
+from balcao.conversations.records import Ending
+from balcao.errors import Unavailable
+from balcao.models.interface import Model
+from balcao.observability import count, log_crash, logger, measure
+from balcao.spec import Language
+from balcao.store.table import Conflict
+from balcao.tools.local import LocalExecutor
+from balcao.turns.calls import Calls
+from balcao.turns.gate import Closed
+from balcao.turns.journal import Ended, Heard, Said
+from balcao.turns.lease import LeaseLost
+from balcao.turns.listening import listen
+from balcao.turns.outbox import Outbox
+from balcao.turns.state import SetAside, TurnState
+from balcao.turns.thinking import Failed, Reply, Thinking
+from balcao.workspaces.alerts import AlertKind, alert
+from balcao.workspaces.spec import Reply as ReplySpec
+
+MAX_RECOVERIES = 5
+MAX_LATE_MESSAGE_ROUNDS = 5
+
+DEFAULT_FALLBACK: dict[Language, str] = {
+    "pt-BR": "Tive um problema para responder agora. Já avisei a equipe, que vai falar com você por aqui.",
+    "en": "I had trouble answering just now. I have told the team, who will get back to you here.",
+}
+ALERT_FOR_SILENCE: dict[str, AlertKind] = {
+    "window_closed": "window_closed",
+    "channel_removed": "channel_error",
+}
+
+
+class Agent:
+    """The parts of a turn that need a snapshot."""
+
+    def __init__(
+        self,
+        state: TurnState,
+        outbox: Outbox,
+        snapshot: Snapshot,
+        model: Model,
+        executors: Mapping[str, LocalExecutor],
+    ) -> None:
+        self.spec = snapshot.source.agent
+        seconds, deadline = self.spec.limits.seconds, state.turn.deadline
+        # Calls stop early enough for a closing answer, and that stops early enough for the fallback message.
+        self.calls_deadline = deadline - min(seconds / 4, 30)
+        self.calls = Calls(state, outbox, snapshot, executors, self.calls_deadline)
+        self.thinking = Thinking(state, snapshot, model, deadline - min(seconds / 10, 5))
+
+
+class Runner:
+    def __init__(self, state: TurnState, outbox: Outbox, agent: Agent | None, finished: str) -> None:
+        self._state, self._outbox, self._agent, self._finished = state, outbox, agent, finished
+
+    def run(self) -> None:
+        state = self._state
+        try:
+            while state.turn.handoff or state.turn.outbox or not state.turn.ending:
+                self._advance_or_give_up()
+            self._finish(*state.turn.ending)
+        except SetAside:
+            pass
+        finally:
+            self._outbox.finish_typing()
+
+    def _advance_or_give_up(self) -> None:
+        state = self._state
+        try:
+            self._advance()
+        except Closed as closed:
+            self._outbox.withhold()
+            state.turn.ending = ("silent", closed.reason)
+        except (SetAside, LeaseLost, Unavailable, Conflict):
+            raise
+        except Exception as error:
+            if state.turn.ending or state.turn.handoff or state.turn.outbox:
+                raise
+            log_crash(error)
+            self._fall_back(f"internal_error: {type(error).__name__}")
+
+    def _advance(self) -> None:
+        state, agent = self._state, self._agent
+        if agent and (handoff := state.turn.handoff):
+            return agent.calls.collect(handoff, self._finished == handoff.execution)
+        if state.turn.outbox:
+            return self._outbox.send_next()
+        self._outbox.check_gate()
+        if agent is None:
+            return self._fall_back("agent_not_published")
+        if state.turn.recoveries > MAX_RECOVERIES:
+            return self._fall_back("worker_failures")
+        if not agent.calls.run_next_wave():
+            self._think(agent)
+        return None
+
+    def _think(self, agent: Agent) -> None:
+        state = self._state
+        state.save_progress()
+        self._outbox.check_gate()
+        self._take_late_messages(agent)
+        if limit := agent.calls.screen().limit_reached:
+            agent.thinking.close(limit)
+        elif state.now() >= agent.calls_deadline:
+            agent.thinking.close("time_limit")
+        self._outbox.show_typing()
+        verdict = agent.thinking.step()
+        if isinstance(verdict, Reply):
+            state.hold.refresh()
+            if not self._has_late_messages(agent):
+                verdict = self._reply(agent, verdict.text)
+        if isinstance(verdict, Failed):
+            self._fall_back(verdict.reason)
+
+    def _reply(self, agent: Agent, text: str) -> Failed | None:
+        if not self._say(text, agent.spec.reply) and not self._state.turn.queued:
+            return agent.thinking.correct("empty")
+        self._state.turn.ending = ("replied", "")
+        return None
+
+    def _has_late_messages(self, agent: Agent) -> bool:
+        """Those that there is no time for, or that never stop coming, are left to the next turn."""
+        state = self._state
+        rounds = sum(isinstance(entry, Heard) for entry in state.entries)
+        return (
+            state.conversation.asked > state.hold.work.heard
+            and rounds <= MAX_LATE_MESSAGE_ROUNDS
+            and max(state.conversation.due_at, state.now()) < agent.calls_deadline
+        )
+
+    def _take_late_messages(self, agent: Agent) -> None:
+        state, work = self._state, self._state.hold.work
+        if not self._has_late_messages(agent):
+            return
+        conversation = state.conversation
+        if conversation.due_at > state.now():
+            raise state.set_aside(conversation.due_at)
+        text, _ = listen(state.table, conversation, work.heard, state.workspace.language)
+        work.heard = conversation.received
+        state.commit(entries=[Heard(state.now(), text)])
+
+    def _fall_back(self, reason: str) -> None:
+        state = self._state
+        custom = self._agent.spec.fallback_message if self._agent else ""
+        if not self._say(custom, ReplySpec()):
+            self._say(DEFAULT_FALLBACK[state.workspace.language], ReplySpec())
+        state.unsaved.append(alert("turn_failed", state.now(), state.conversation.id, reason))
+        state.turn.ending = ("fallback", reason)
+
+    def _say(self, text: str, reply: ReplySpec) -> bool:
+        channel = self._outbox.channel
+        if parts := channel.compose(text, reply.max_messages, reply.split_at) if channel else []:
+            self._state.entries.append(Said(text))
+            self._outbox.queue(parts)
+        return bool(parts)
+
+    def _finish(self, outcome: Ending, reason: str) -> None:
+        state, work, now = self._state, self._state.hold.work, self._state.now()
+        if outcome == "silent" and reason in ALERT_FOR_SILENCE:
+            state.unsaved.append(alert(ALERT_FOR_SILENCE[reason], now, state.conversation.id, reason))
+        work.turn, work.answered = None, work.heard
+        state.commit(entries=[Ended(now, outcome, reason)], release_until=0)
+        # A message that came during the turn found the conversation held, so its wake-up did nothing.
+        if (ready_at := state.conversation.ready_at) is not None:
+            state.wake_later(ready_at - now)
+        count(f"Turns{outcome.title()}")
+        measure("TurnDuration", (now - state.turn.started_at) * 1000)
+        logger().info(
+            "turn ended",
+            workspace=state.workspace.name,
+            conversation=state.conversation.id,
+            turn=state.turn.number,
+            agent=state.turn.agent,
+            snapshot=state.turn.snapshot,
+            outcome=outcome,
+            # What follows the colon is a vendor's wording, which may quote the customer.
+            reason="" if outcome == "undelivered" else reason.partition(":")[0],
+        )

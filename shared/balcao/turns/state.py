@@ -1,0 +1,78 @@
+"""A turn in one worker's hands: its journal, and the changes that the next commit will store."""
+
+from collections.abc import Callable, Sequence
+
+from balcao.conversations.records import Conversation, Turn
+from balcao.conversations.wakeups import WakeUp
+from balcao.services import Services
+from balcao.store.table import Record, Table
+from balcao.turns.journal import Entry, Page
+from balcao.turns.lease import Hold
+from balcao.workspaces.workspace import Workspace
+
+
+class SetAside(Exception):
+    """The turn has let go of the conversation, and a wake-up will bring it back."""
+
+
+class TurnState:
+    def __init__(
+        self,
+        services: Services,
+        table: Table,
+        workspace: Workspace,
+        hold: Hold,
+        turn: Turn,
+        stored: list[Entry],
+    ) -> None:
+        self.services, self.table, self.workspace = services, table, workspace
+        self.hold, self.turn = hold, turn
+        self.entries = stored
+        self.unsaved: list[Record] = []
+        self._stored_entries = len(stored)
+
+    @property
+    def conversation(self) -> Conversation:
+        return self.hold.conversation
+
+    def now(self) -> float:
+        return self.services.clock.now()
+
+    def commit(
+        self,
+        save: Sequence[Record] = (),
+        delete: Sequence[Record] = (),
+        *,
+        entries: Sequence[Entry] = (),
+        release_until: float | None = None,
+        check: Callable[[Conversation], None] | None = None,
+    ) -> None:
+        """Stores everything so far. If that fails, `entries` are forgotten along with the records."""
+        records, pages = [*self.unsaved, *save], self.turn.pages
+        if new := [*self.entries[self._stored_entries :], *entries]:
+            records.append(
+                Page(conversation_id=self.conversation.id, turn=self.turn.number, number=pages, entries=new)
+            )
+            self.turn.pages += 1
+        try:
+            self.hold.commit(records, delete, release_until=release_until, check=check)
+        except BaseException:
+            self.turn.pages = pages
+            raise
+        self.entries += entries
+        self.unsaved, self._stored_entries = [], len(self.entries)
+
+    def save_progress(self) -> None:
+        if len(self.entries) > self._stored_entries:
+            self.commit()
+
+    def set_aside(self, until: float, save: Sequence[Record] = ()) -> SetAside:
+        """Waiting in a Lambda is billed, so the queue does it instead."""
+        self.commit(save, release_until=until)
+        self.wake_later(until - self.now())
+        return SetAside()
+
+    def wake_later(self, seconds: float, unsettled: str = "") -> None:
+        self.services.queue.send(
+            [(WakeUp(self.workspace.name, self.conversation.id, unsettled=unsettled), seconds)]
+        )

@@ -1,0 +1,88 @@
+"""Meta's webhook: checked, stored whole and only then acknowledged. It never waits for a model."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+
+from balcao.channels.interface import Receipt, Update
+from balcao.channels.whatsapp import webhook
+from balcao.conversations.intake import take_in
+from balcao.conversations.records import Conversation
+from balcao.conversations.statuses import take_receipt
+from balcao.conversations.wakeups import wake_ups_for
+from balcao.errors import NotFound, Unauthorized
+from balcao.observability import count, logger
+from balcao.parallel import in_parallel
+from balcao.services import Services
+from balcao.workspaces.alerts import alert
+from balcao.workspaces.spec import secrets_of
+from balcao.workspaces.workspace import find_workspace
+
+DAY = 86400
+
+
+class WhatsAppWebhook:
+    def __init__(self, services: Services, workspace: str, channel: str) -> None:
+        found = find_workspace(services.store, workspace)
+        if found is None or channel not in found[1].channels:
+            raise NotFound("There is no such channel.")
+        self._services, self._channel = services, channel
+        self._table, self._workspace = found
+
+    def verify(self, query: Mapping[str, str]) -> str:
+        challenge = webhook.challenge(query, self._secret(self._channel, "verify_token"))
+        if challenge is None:
+            raise Unauthorized("The verify token is not this channel's.")
+        return challenge
+
+    def receive(self, body: bytes, headers: Mapping[str, str]) -> None:
+        app_secret = self._secret(self._channel, "app_secret")
+        if not webhook.is_signed(body, headers, app_secret):
+            count("BadSignatures")
+            raise Unauthorized("The signature does not match this channel's app secret.")
+        clock = self._services.clock
+        touched: dict[str, Conversation] = {}
+        for update in webhook.read_updates(body, self._workspace.language, clock.now()):
+            touched |= {conversation.id: conversation for conversation in self._store(update, app_secret)}
+        now, lease_seconds = clock.now(), self._services.lease_seconds
+        self._services.queue.send(
+            [
+                wake_up
+                for conversation in touched.values()
+                for wake_up in wake_ups_for(self._workspace.name, conversation, now, lease_seconds)
+            ]
+        )
+        logger().info("webhook stored", workspace=self._workspace.name, conversations=len(touched))
+
+    def _store(self, update: Update, app_secret: str) -> list[Conversation]:
+        now = self._services.clock.now()
+        # One Meta app posts all of its numbers to one address.
+        channel = next(
+            (
+                name
+                for name, spec in self._workspace.channels.items()
+                if spec.phone_number_id == update.account and self._secret(name, "app_secret") == app_secret
+            ),
+            None,
+        )
+        if channel is None:
+            # They may be another business's customers, so nothing of theirs is kept here.
+            if update.messages:
+                self._table.commit([alert("unknown_number", now - now % DAY, detail=update.account[:40])])
+            return []
+
+        by_message: defaultdict[str, list[Receipt]] = defaultdict(list)
+        for receipt in update.receipts:
+            by_message[receipt.message_id].append(receipt)
+
+        def take(receipts: list[Receipt]) -> None:
+            for receipt in receipts:
+                take_receipt(self._table, channel, receipt, now)
+
+        in_parallel(take, list(by_message.values()))
+        return take_in(self._table, self._workspace.settings, channel, update.account, update.messages, now)
+
+    def _secret(self, channel: str, key: str) -> str:
+        uses = secrets_of("channels", {channel: self._workspace.channels[channel]})
+        return self._services.vault.reveal(
+            self._table, self._workspace, next(u for u in uses if u.path[-1] == key)
+        )

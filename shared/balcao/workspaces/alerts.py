@@ -1,0 +1,90 @@
+"""Stored notices of what needs a person."""
+
+from itertools import islice
+from typing import Literal
+
+from balcao.ids import digest
+from balcao.spec import Language
+from balcao.store.table import OVERWRITE, Key, Record, Table
+
+KEPT_SECONDS = 90 * 86400
+
+AlertKind = Literal[
+    "turn_failed",
+    "call_unknown",
+    "send_unknown",
+    "send_failed",
+    "channel_error",
+    "window_closed",
+    "loop_guard",
+    "unknown_number",
+    "stuck",
+]
+
+SUMMARIES: dict[AlertKind, dict[Language, str]] = {
+    "turn_failed": {
+        "pt-BR": "O agente não conseguiu responder. O cliente precisa de atendimento.",
+        "en": "The agent could not answer. The customer needs a person.",
+    },
+    "call_unknown": {
+        "pt-BR": "Não se sabe se uma ação do agente foi concluída. Confira no outro sistema.",
+        "en": "It is not known whether one of the agent's actions went through. Check the other system.",
+    },
+    "send_unknown": {
+        "pt-BR": "Não se sabe se uma mensagem chegou ao cliente. Ela não será reenviada.",
+        "en": "It is not known whether a message reached the customer. It will not be sent again.",
+    },
+    "send_failed": {
+        "pt-BR": "Uma mensagem não foi entregue ao cliente.",
+        "en": "A message was not delivered to the customer.",
+    },
+    "channel_error": {
+        "pt-BR": "O canal não está conseguindo enviar mensagens. Confira a conta e o token.",
+        "en": "The channel cannot send messages. Check its account and token.",
+    },
+    "window_closed": {
+        "pt-BR": "A janela de 24 horas fechou antes da resposta. Só um modelo aprovado chega ao cliente.",
+        "en": "The 24-hour window closed before the reply. Only an approved template can reach the customer.",
+    },
+    "loop_guard": {
+        "pt-BR": "O agente parou de responder a uma conversa rápida demais, talvez com outro robô.",
+        "en": "The agent stopped answering a conversation that moves too fast, perhaps with another bot.",
+    },
+    "unknown_number": {
+        "pt-BR": "Chegaram mensagens para um número que não é de nenhum canal. Confira o phone_number_id.",
+        "en": "Messages arrived for a number that no channel has. Check the phone_number_id.",
+    },
+    "stuck": {
+        "pt-BR": "Uma conversa ficou sem resposta após várias tentativas.",
+        "en": "A conversation is still unanswered after many tries.",
+    },
+}
+
+
+class Alert(Record, kw_only=True):
+    kind: AlertKind
+    at: float
+    conversation_id: str = ""
+    detail: str = ""
+
+    @property
+    def id(self) -> str:
+        return f"{self.at:014.3f}-{digest(self.kind, self.conversation_id, self.detail)[:12]}"
+
+    def key(self) -> Key:
+        return Key("alerts", self.id)
+
+    def expires_at(self) -> float:
+        return self.at + KEPT_SECONDS
+
+
+def alert(kind: AlertKind, at: float, conversation_id: str = "", detail: str = "") -> Alert:
+    """A record to commit. Raising the same alert for the same moment twice stores it once."""
+    return Alert(kind=kind, at=at, conversation_id=conversation_id, detail=detail, version=OVERWRITE)
+
+
+def recent_alerts(table: Table, limit: int, before: str = "") -> list[Alert]:
+    found = table.query(
+        Alert, Key("alerts", "0"), Key("alerts", before or "~"), backwards=True, page_size=limit + 1
+    )
+    return list(islice((item for item in found if item.id != before), limit))

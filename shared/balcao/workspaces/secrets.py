@@ -1,0 +1,122 @@
+"""Secrets: written through the API, and read back only by the function that has a use for them.
+
+Each is encrypted under its workspace, its purpose, and its place and origin. The template lets each role
+decrypt only its own purposes.
+"""
+
+import hmac
+import os
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import Literal, Protocol
+
+from msgspec import Struct
+
+from balcao.errors import NotFound, dotted
+from balcao.parallel import in_parallel
+from balcao.spec import SecretUse
+from balcao.store.table import Key, Record, Table
+from balcao.workspaces.workspace import Workspace
+
+MAX_SECRET_BYTES = 4096  # the most that KMS encrypts directly
+SECRETS = Key("secrets")
+
+Purpose = Literal["webhook", "channel", "model", "tool", "fingerprint"]
+
+
+class Cipher(Protocol):
+    def encrypt(self, plaintext: bytes, context: dict[str, str]) -> bytes: ...
+
+    def decrypt(self, ciphertext: bytes, context: dict[str, str]) -> bytes: ...
+
+
+class Sealed(Struct, frozen=True):
+    ciphertext: bytes
+    fingerprint: str
+    """Tells whether a value is the stored one, without the right to decrypt it."""
+
+
+class Secrets(Record, kw_only=True):
+    by_slot: dict[str, Sealed] = {}
+    fingerprint_key: bytes = b""
+    """Encrypted too, so that a copy of the table is no help in guessing a weak password."""
+
+    def key(self) -> Key:
+        return SECRETS
+
+
+def slot_of(use: SecretUse) -> str:
+    """A draft that points at a new origin gets a new slot, and the published agent keeps the old one."""
+    return f"{dotted(use.path)} {use.origin}".strip()
+
+
+def load_secrets(table: Table) -> Secrets:
+    return table.get(Secrets, SECRETS) or Secrets()
+
+
+class Vault:
+    def __init__(self, cipher: Cipher) -> None:
+        self._cipher = cipher
+        self._latest: dict[str, tuple[int, Secrets]] = {}
+        self._decrypt = lru_cache(maxsize=1024)(self._decrypt_uncached)
+
+    def reveal(self, table: Table, workspace: Workspace, use: SecretUse) -> str:
+        revision, secrets = self._latest.get(workspace.name, (None, None))
+        if secrets is None or revision != workspace.revision:
+            secrets = load_secrets(table)
+            self._latest[workspace.name] = workspace.revision, secrets
+        sealed = secrets.by_slot.get(slot_of(use))
+        if sealed is None:
+            raise NotFound(
+                f"The secret at {dotted(use.path)} is not stored. Apply the workspace with it set."
+            )
+        return self._decrypt(sealed.ciphertext, workspace.name, _purpose(use), slot_of(use)).decode()
+
+    def differing(
+        self, workspace: str, secrets: Secrets, values: Mapping[SecretUse, str]
+    ) -> dict[SecretUse, str]:
+        """Those of `values` that are not what is stored."""
+        return {
+            use: value
+            for use, value in values.items()
+            if (sealed := secrets.by_slot.get(slot_of(use))) is None
+            or sealed.fingerprint != self._fingerprint(workspace, secrets, use, value)
+        }
+
+    def seal(self, workspace: str, secrets: Secrets, values: Mapping[SecretUse, str]) -> None:
+        """Puts `values` into `secrets`, for the caller to commit."""
+        if values and not secrets.fingerprint_key:
+            secrets.fingerprint_key = self._cipher.encrypt(
+                os.urandom(32), _context(workspace, "fingerprint", "-")
+            )
+
+        def encrypt(use: SecretUse) -> bytes:
+            return self._cipher.encrypt(
+                values[use].encode(), _context(workspace, _purpose(use), slot_of(use))
+            )
+
+        for use, ciphertext in zip(values, in_parallel(encrypt, list(values)), strict=True):
+            secrets.by_slot[slot_of(use)] = Sealed(
+                ciphertext, self._fingerprint(workspace, secrets, use, values[use])
+            )
+
+    def _fingerprint(self, workspace: str, secrets: Secrets, use: SecretUse, value: str) -> str:
+        key = self._decrypt(secrets.fingerprint_key, workspace, "fingerprint", "-")
+        return hmac.digest(key, f"{slot_of(use)}\n{value}".encode(), "sha256")[:16].hex()
+
+    def _decrypt_uncached(self, ciphertext: bytes, workspace: str, purpose: Purpose, slot: str) -> bytes:
+        return self._cipher.decrypt(ciphertext, _context(workspace, purpose, slot))
+
+
+def _purpose(use: SecretUse) -> Purpose:
+    match use.path:
+        case ("models", *_):
+            return "model"
+        case ("channels", *_):
+            return "channel" if use.origin else "webhook"
+        case _:
+            return "tool"
+
+
+def _context(workspace: str, purpose: Purpose, slot: str) -> dict[str, str]:
+    return {"workspace": workspace, "purpose": purpose, "slot": slot}

@@ -1,0 +1,99 @@
+"""The workspace file."""
+
+from collections.abc import Iterator, Mapping
+from typing import Annotated, Literal
+
+from msgspec import Meta, field
+
+from balcao.channels.whatsapp.spec import WhatsAppSpec
+from balcao.models.spec import ModelSpec
+from balcao.spec import Language, SecretUse, Spec
+from balcao.tools.http.spec import HttpToolSpec
+from balcao.workspaces.pipelines import Label, Pipeline
+
+WORKSPACE_NAME = r"[a-z0-9][a-z0-9_-]{0,39}"
+NAME = r"[A-Za-z][A-Za-z0-9_-]{0,63}"
+
+WorkspaceName = Annotated[
+    str, Meta(pattern=f"^{WORKSPACE_NAME}$", title="up to 40 lower-case letters, digits, _ or -")
+]
+Name = Annotated[
+    str,
+    Meta(pattern=f"^{NAME}$", title="up to 64 unaccented letters, digits, _ or -, starting with a letter"),
+]
+
+
+class LoopGuard(Spec, frozen=True):
+    """Stops answering a conversation that has had this many turns in so many minutes, as a bot's would."""
+
+    turns: Annotated[int, Meta(ge=1, le=1000)] = 20
+    minutes: Annotated[float, Meta(gt=0, le=1440)] = 5
+
+
+class Settings(Spec, frozen=True):
+    """These take effect at once, with no publish."""
+
+    quiet_seconds: Annotated[
+        float, Meta(ge=0, le=300, description="Wait for the customer to stop typing.")
+    ] = 8
+    max_wait_seconds: Annotated[
+        float, Meta(ge=0, le=600, description="Answer by then even if the customer is still typing.")
+    ] = 30
+    human_pause_minutes: Annotated[
+        float,
+        Meta(ge=0, le=43200, description="How long a reply from the business's handset pauses the agent."),
+    ] = 60
+    loop_guard: LoopGuard = field(default_factory=LoopGuard)
+
+
+class Limits(Spec, frozen=True):
+    tool_calls: Annotated[int, Meta(ge=1, le=50, description="In one turn.")] = 12
+    seconds: Annotated[float, Meta(ge=1, le=600, description="From the end of the quiet period.")] = 180
+    history_messages: Annotated[
+        int, Meta(ge=0, le=1000, description="Earlier messages, calls and results that the model is sent.")
+    ] = 60
+
+
+class Reply(Spec, frozen=True):
+    max_messages: Annotated[int, Meta(ge=1, le=10, description="More than one splits a long reply.")] = 1
+    split_at: Annotated[int, Meta(ge=20, le=4096, description="The length to aim for when splitting.")] = 600
+
+
+class CrmAccess(Spec, frozen=True):
+    reach: Literal["contact"] = "contact"
+
+
+class AgentSpec(Spec, frozen=True):
+    model: str
+    instructions: Annotated[str, Meta(min_length=1, max_length=200_000)]
+    tools: Annotated[list[str], Meta(max_length=120)] = []
+    crm: CrmAccess = field(default_factory=CrmAccess)
+    limits: Limits = field(default_factory=Limits)
+    reply: Reply = field(default_factory=Reply)
+    fallback_message: Annotated[str, Meta(max_length=4096, description="Sent when a turn fails.")] = ""
+
+
+class WorkspaceSpec(Spec, frozen=True):
+    name: WorkspaceName
+    timezone: str = "America/Sao_Paulo"
+    language: Language = "pt-BR"
+    settings: Settings = field(default_factory=Settings)
+    models: Annotated[dict[Name, ModelSpec], Meta(max_length=100)] = {}
+    channels: Annotated[dict[Name, WhatsAppSpec], Meta(max_length=100)] = {}
+    pipelines: Annotated[dict[Label, Pipeline], Meta(max_length=50)] = {}
+    tools: Annotated[dict[Name, HttpToolSpec], Meta(max_length=2000)] = {}
+    agents: Annotated[dict[Name, AgentSpec], Meta(max_length=200)] = {}
+
+    def secrets(self) -> Iterator[SecretUse]:
+        yield from secrets_of("models", self.models)
+        yield from secrets_of("channels", self.channels)
+        yield from secrets_of("tools", self.tools)
+
+
+def secrets_of(
+    section: str, specs: Mapping[str, ModelSpec | WhatsAppSpec | HttpToolSpec]
+) -> Iterator[SecretUse]:
+    """With paths from the top of the file."""
+    for name, spec in specs.items():
+        for use in spec.secrets():
+            yield SecretUse((section, name, *use.path), use.ref, use.origin)

@@ -1,0 +1,69 @@
+"""A workspace as it is stored: a small head that every request reads, and the revisions behind it."""
+
+import re
+
+from msgspec import field
+
+from balcao.channels.whatsapp.spec import WhatsAppSpec
+from balcao.errors import NotFound
+from balcao.spec import Language
+from balcao.store.table import Key, Record, Store, Table
+from balcao.workspaces.pipelines import Pipeline
+from balcao.workspaces.spec import WORKSPACE_NAME, Settings, WorkspaceSpec
+
+HEAD = Key("workspace")
+
+
+class Workspace(Record, kw_only=True):
+    """All that is live. An apply, publish or rollback becomes visible by replacing this one record."""
+
+    name: str
+    timezone: str
+    language: Language
+    revision: int = 0
+    settings: Settings = field(default_factory=Settings)
+    channels: dict[str, WhatsAppSpec] = {}
+    pipelines: dict[str, Pipeline] = {}
+    published: dict[str, int] = {}
+    """The snapshot that customers get, by agent."""
+    last_snapshot: dict[str, int] = {}
+    """Outlives a deleted agent, so that a snapshot's number is never used twice."""
+
+    def key(self) -> Key:
+        return HEAD
+
+
+class Revision(Record, kw_only=True):
+    """The whole workspace file after one apply. The latest holds the drafts."""
+
+    number: int
+    spec: WorkspaceSpec
+    at: float
+
+    def key(self) -> Key:
+        return revision_key(self.number)
+
+
+def revision_key(number: int) -> Key:
+    return Key("revisions", f"{number:09d}")
+
+
+def find_workspace(store: Store, name: str) -> tuple[Table, Workspace] | None:
+    """`name` may come from anyone."""
+    if not re.fullmatch(WORKSPACE_NAME, name):
+        return None
+    table = store.table(name)
+    workspace = table.get(Workspace, HEAD)
+    return (table, workspace) if workspace else None
+
+
+def load_workspace(table: Table) -> Workspace:
+    workspace = table.get(Workspace, HEAD)
+    if workspace is None:
+        raise NotFound("This workspace does not exist.")
+    return workspace
+
+
+def load_draft(table: Table, workspace: Workspace) -> WorkspaceSpec:
+    revision = table.get_immutable(Revision, revision_key(workspace.revision))
+    return revision.spec if revision else WorkspaceSpec(workspace.name)

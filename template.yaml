@@ -1,0 +1,418 @@
+AWSTemplateFormatVersion: "2010-09-09"
+Transform: AWS::Serverless-2016-10-31
+Description: Balcao, tool-using AI agents for WhatsApp with a built-in CRM
+
+Parameters:
+  PrivateHosts:
+    Type: String
+    Default: ""
+    Description: Hosts with private addresses that any workspace may call, separated by commas.
+  OriginOverrides:
+    Type: String
+    Default: ""
+    Description: Pairs of origin=replacement, separated by commas, that send an origin's requests elsewhere.
+  LeaseSeconds:
+    Type: Number
+    Default: 20
+    MinValue: 2
+    MaxValue: 120
+    Description: How long after a worker's last sign of life another takes over its turn.
+
+Globals:
+  Function:
+    Runtime: python3.13
+    Architectures: [arm64]
+    Handler: handler.handler
+    MemorySize: 512
+    Layers: [!Ref CoreLayer]
+    Environment:
+      Variables:
+        BALCAO_TABLE: !Ref Table
+        BALCAO_BUCKET: !Ref Bucket
+        BALCAO_KEY: !GetAtt SecretsKey.Arn
+        BALCAO_QUEUE: !Ref WakeUps
+        # By name, because the state machine in turn refers to the functions.
+        BALCAO_STATE_MACHINE: !Sub arn:${AWS::Partition}:states:${AWS::Region}:${AWS::AccountId}:stateMachine:${AWS::StackName}-calls
+        BALCAO_LEASE_SECONDS: !Ref LeaseSeconds
+        BALCAO_PRIVATE_HOSTS: !Ref PrivateHosts
+        BALCAO_ORIGIN_OVERRIDES: !Ref OriginOverrides
+
+Resources:
+  # ---- Data
+
+  Table:
+    Type: AWS::DynamoDB::Table
+    DeletionPolicy: RetainExceptOnCreate
+    UpdateReplacePolicy: Retain
+    Properties:
+      BillingMode: PAY_PER_REQUEST
+      AttributeDefinitions:
+        - {AttributeName: pk, AttributeType: S}
+        - {AttributeName: sk, AttributeType: S}
+        - {AttributeName: lpk, AttributeType: S}
+        - {AttributeName: lsk, AttributeType: S}
+      KeySchema:
+        - {AttributeName: pk, KeyType: HASH}
+        - {AttributeName: sk, KeyType: RANGE}
+      GlobalSecondaryIndexes:
+        - IndexName: listed
+          KeySchema:
+            - {AttributeName: lpk, KeyType: HASH}
+            - {AttributeName: lsk, KeyType: RANGE}
+          Projection: {ProjectionType: KEYS_ONLY}
+      TimeToLiveSpecification: {AttributeName: expires, Enabled: true}
+
+  Bucket:
+    Type: AWS::S3::Bucket
+    DeletionPolicy: RetainExceptOnCreate
+    UpdateReplacePolicy: Retain
+    Properties:
+      PublicAccessBlockConfiguration:
+        BlockPublicAcls: true
+        BlockPublicPolicy: true
+        IgnorePublicAcls: true
+        RestrictPublicBuckets: true
+
+  SecretsKey:
+    Type: AWS::KMS::Key
+    DeletionPolicy: RetainExceptOnCreate
+    UpdateReplacePolicy: Retain
+    Properties:
+      Description: Encrypts the workspaces' secrets
+      EnableKeyRotation: true
+
+  WakeUps:
+    Type: AWS::SQS::Queue
+    Properties:
+      # Lambda requires at least the function's timeout. Recovery comes from the watchdog, far sooner.
+      VisibilityTimeout: 720
+      RedrivePolicy: {deadLetterTargetArn: !GetAtt DeadLetters.Arn, maxReceiveCount: 5}
+
+  DeadLetters:
+    Type: AWS::SQS::Queue
+    Properties:
+      MessageRetentionPeriod: 1209600
+
+  # ---- Code
+
+  CoreLayer:
+    Type: AWS::Serverless::LayerVersion
+    Metadata:
+      BuildMethod: makefile
+      BuildArchitecture: arm64
+      WorkingDirectory: layers/core
+    Properties:
+      Description: The balcao package and what it needs at run time
+      ContentUri: layers/core
+      CompatibleRuntimes: [python3.13]
+      CompatibleArchitectures: [arm64]
+      RetentionPolicy: Delete
+
+  InboundFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      Description: Stores what a webhook carries, and wakes the turn
+      CodeUri: functions/inbound
+      Role: !GetAtt InboundRole.Arn
+      Timeout: 29
+      LoggingConfig: {LogGroup: !Ref InboundLogs}
+      Environment: {Variables: {POWERTOOLS_SERVICE_NAME: inbound}}
+
+  TurnFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      Description: Advances a conversation's turn
+      CodeUri: functions/turn
+      Role: !GetAtt TurnRole.Arn
+      Timeout: 660
+      LoggingConfig: {LogGroup: !Ref TurnLogs}
+      Environment: {Variables: {POWERTOOLS_SERVICE_NAME: turn}}
+      # It feeds its own queue on purpose, and counts the hops itself.
+      RecursiveLoop: Allow
+      Events:
+        WakeUp:
+          Type: SQS
+          Properties:
+            Queue: !GetAtt WakeUps.Arn
+            BatchSize: 1
+            ScalingConfig: {MaximumConcurrency: 500}
+
+  DispatchFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      Description: Makes one outside call
+      CodeUri: functions/dispatch
+      Role: !GetAtt DispatchRole.Arn
+      Timeout: 75
+      LoggingConfig: {LogGroup: !Ref DispatchLogs}
+      Environment: {Variables: {POWERTOOLS_SERVICE_NAME: dispatch}}
+      RecursiveLoop: Allow
+
+  ApiFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      Description: The management API
+      CodeUri: functions/api
+      Role: !GetAtt ApiRole.Arn
+      Timeout: 29
+      LoggingConfig: {LogGroup: !Ref ApiLogs}
+      Environment: {Variables: {POWERTOOLS_SERVICE_NAME: api}}
+
+  CallsStateMachine:
+    Type: AWS::Serverless::StateMachine
+    Properties:
+      Name: !Sub ${AWS::StackName}-calls
+      Type: STANDARD
+      DefinitionUri: statemachines/calls.asl.json
+      DefinitionSubstitutions:
+        DispatchFunction: !GetAtt DispatchFunction.Arn
+        TurnFunction: !GetAtt TurnFunction.Arn
+      Role: !GetAtt CallsRole.Arn
+
+  InboundLogs: {Type: AWS::Logs::LogGroup, Properties: {RetentionInDays: 30}}
+  TurnLogs: {Type: AWS::Logs::LogGroup, Properties: {RetentionInDays: 30}}
+  DispatchLogs: {Type: AWS::Logs::LogGroup, Properties: {RetentionInDays: 30}}
+  ApiLogs: {Type: AWS::Logs::LogGroup, Properties: {RetentionInDays: 30}}
+
+  # ---- HTTP API. Declared in full because the local engine makes no routes for SAM's HttpApi events.
+
+  HttpApi:
+    Type: AWS::ApiGatewayV2::Api
+    Properties:
+      Name: !Ref AWS::StackName
+      ProtocolType: HTTP
+
+  HttpStage:
+    Type: AWS::ApiGatewayV2::Stage
+    Properties:
+      ApiId: !Ref HttpApi
+      StageName: $default
+      AutoDeploy: true
+
+  InboundIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties:
+      ApiId: !Ref HttpApi
+      IntegrationType: AWS_PROXY
+      IntegrationUri: !GetAtt InboundFunction.Arn
+      PayloadFormatVersion: "2.0"
+
+  InboundPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      Action: lambda:InvokeFunction
+      FunctionName: !Ref InboundFunction
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${HttpApi}/*
+
+  VerificationRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties:
+      ApiId: !Ref HttpApi
+      RouteKey: GET /webhooks/{workspace}/{channel}
+      Target: !Sub integrations/${InboundIntegration}
+
+  WebhookRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties:
+      ApiId: !Ref HttpApi
+      RouteKey: POST /webhooks/{workspace}/{channel}
+      Target: !Sub integrations/${InboundIntegration}
+
+  ApiIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties:
+      ApiId: !Ref HttpApi
+      IntegrationType: AWS_PROXY
+      IntegrationUri: !GetAtt ApiFunction.Arn
+      PayloadFormatVersion: "2.0"
+
+  ApiPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      Action: lambda:InvokeFunction
+      FunctionName: !Ref ApiFunction
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${HttpApi}/*
+
+  ApiRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties:
+      ApiId: !Ref HttpApi
+      RouteKey: ANY /v1/{proxy+}
+      Target: !Sub integrations/${ApiIntegration}
+
+  SchemaRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties:
+      ApiId: !Ref HttpApi
+      RouteKey: GET /openapi.json
+      Target: !Sub integrations/${ApiIntegration}
+
+  # ---- Roles
+  # Every secret is encrypted with a purpose, and KMS decrypts it only when given that same purpose. So
+  # IfExists lets nothing more through, and it also runs on an engine that lacks this condition key.
+  # SendMessage* is one action on AWS; the local engine takes SendMessageBatch for another.
+
+  RecordAccess:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: [dynamodb:GetItem, dynamodb:PutItem]
+            Resource: !GetAtt Table.Arn
+          - Effect: Allow
+            Action: [s3:GetObject, s3:PutObject]
+            Resource: !Sub ${Bucket.Arn}/records/*
+
+  ConfigurationIsReadOnly:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Deny
+            Action: [dynamodb:PutItem, dynamodb:DeleteItem]
+            Resource: !GetAtt Table.Arn
+            Condition:
+              ForAnyValue:StringLike:
+                dynamodb:LeadingKeys: ["*#workspace", "*#revisions", "*#snapshots#*", "*#secrets", "*#keys"]
+          - Effect: Deny
+            Action: s3:PutObject
+            Resource:
+              - !Sub ${Bucket.Arn}/records/*/workspace/*
+              - !Sub ${Bucket.Arn}/records/*/revisions/*
+              - !Sub ${Bucket.Arn}/records/*/snapshots/*
+              - !Sub ${Bucket.Arn}/records/*/secrets/*
+
+  InboundRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement: [{Effect: Allow, Action: sts:AssumeRole, Principal: {Service: lambda.amazonaws.com}}]
+      ManagedPolicyArns: [!Ref RecordAccess, !Ref ConfigurationIsReadOnly]
+      Policies:
+        - PolicyName: inbound
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: [logs:CreateLogStream, logs:PutLogEvents]
+                Resource: !GetAtt InboundLogs.Arn
+              - Effect: Allow
+                Action: dynamodb:BatchGetItem
+                Resource: !GetAtt Table.Arn
+              - Effect: Allow
+                Action: sqs:SendMessage*
+                Resource: !GetAtt WakeUps.Arn
+              - Effect: Allow
+                Action: kms:Decrypt
+                Resource: !GetAtt SecretsKey.Arn
+                Condition: {StringEqualsIfExists: {"kms:EncryptionContext:purpose": webhook}}
+
+  TurnRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement: [{Effect: Allow, Action: sts:AssumeRole, Principal: {Service: lambda.amazonaws.com}}]
+      ManagedPolicyArns: [!Ref RecordAccess, !Ref ConfigurationIsReadOnly]
+      Policies:
+        - PolicyName: turn
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: [logs:CreateLogStream, logs:PutLogEvents]
+                Resource: !GetAtt TurnLogs.Arn
+              - Effect: Allow
+                Action: [dynamodb:BatchGetItem, dynamodb:Query, dynamodb:DeleteItem]
+                Resource: !GetAtt Table.Arn
+              - Effect: Allow
+                Action: [sqs:SendMessage*, sqs:ReceiveMessage, sqs:DeleteMessage, sqs:GetQueueAttributes]
+                Resource: !GetAtt WakeUps.Arn
+              - Effect: Allow
+                Action: states:StartExecution
+                Resource: !Sub arn:${AWS::Partition}:states:${AWS::Region}:${AWS::AccountId}:stateMachine:${AWS::StackName}-calls
+              - Effect: Allow
+                Action: kms:Decrypt
+                Resource: !GetAtt SecretsKey.Arn
+                Condition: {StringEqualsIfExists: {"kms:EncryptionContext:purpose": [channel, model]}}
+              - Effect: Allow
+                Action: bedrock:InvokeModel
+                Resource:
+                  - !Sub arn:${AWS::Partition}:bedrock:*::foundation-model/*
+                  - !Sub arn:${AWS::Partition}:bedrock:*:${AWS::AccountId}:inference-profile/*
+                  - !Sub arn:${AWS::Partition}:bedrock:*:${AWS::AccountId}:application-inference-profile/*
+
+  DispatchRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement: [{Effect: Allow, Action: sts:AssumeRole, Principal: {Service: lambda.amazonaws.com}}]
+      ManagedPolicyArns: [!Ref RecordAccess, !Ref ConfigurationIsReadOnly]
+      Policies:
+        - PolicyName: dispatch
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: [logs:CreateLogStream, logs:PutLogEvents]
+                Resource: !GetAtt DispatchLogs.Arn
+              - Effect: Allow
+                Action: kms:Decrypt
+                Resource: !GetAtt SecretsKey.Arn
+                Condition: {StringEqualsIfExists: {"kms:EncryptionContext:purpose": tool}}
+
+  ApiRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement: [{Effect: Allow, Action: sts:AssumeRole, Principal: {Service: lambda.amazonaws.com}}]
+      ManagedPolicyArns: [!Ref RecordAccess]
+      Policies:
+        - PolicyName: api
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: [logs:CreateLogStream, logs:PutLogEvents]
+                Resource: !GetAtt ApiLogs.Arn
+              - Effect: Allow
+                Action: [dynamodb:BatchGetItem, dynamodb:Query]
+                Resource: [!GetAtt Table.Arn, !Sub "${Table.Arn}/index/listed"]
+              - Effect: Allow
+                Action: sqs:SendMessage*
+                Resource: !GetAtt WakeUps.Arn
+              - Effect: Allow
+                Action: kms:Encrypt
+                Resource: !GetAtt SecretsKey.Arn
+              - Effect: Allow
+                Action: kms:Decrypt
+                Resource: !GetAtt SecretsKey.Arn
+                Condition: {StringEqualsIfExists: {"kms:EncryptionContext:purpose": fingerprint}}
+
+  CallsRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement: [{Effect: Allow, Action: sts:AssumeRole, Principal: {Service: states.amazonaws.com}}]
+      Policies:
+        - PolicyName: calls
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: lambda:InvokeFunction
+                Resource: [!GetAtt DispatchFunction.Arn, !GetAtt TurnFunction.Arn]
+
+Outputs:
+  Url:
+    Description: The value of BALCAO_URL. A channel's webhook is at /webhooks/WORKSPACE/CHANNEL.
+    Value: !Sub https://${HttpApi}.execute-api.${AWS::Region}.${AWS::URLSuffix}
