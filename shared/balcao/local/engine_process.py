@@ -1,4 +1,4 @@
-"""The engine's own process: MiniStack, with two additions."""
+"""The engine's own process: MiniStack, with three changes."""
 
 import json
 import os
@@ -31,6 +31,10 @@ def stop_with_parent() -> None:
 def main() -> None:
     from ministack import app
     from ministack.core import iam_actions
+    from ministack.services import sqs
+
+    # Queues are saved under a URL that holds the port, and would be lost on a restart with another.
+    sqs.DEFAULT_PORT = "0"
 
     tag_keys = iam_actions.request_tag_context
 
