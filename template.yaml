@@ -100,7 +100,6 @@ Resources:
     Metadata:
       BuildMethod: makefile
       BuildArchitecture: arm64
-      WorkingDirectory: layers/core
     Properties:
       Description: The balcao package and what it needs at run time
       ContentUri: layers/core

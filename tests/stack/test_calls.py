@@ -195,7 +195,7 @@ def test_a_deal_is_moved_only_to_a_stage_that_exists_or_is_canonical(business):
     refused = result_of(business, call("move_deal", stage="Fechamento"), customer)
     moved = result_of(business, call("move_deal", stage="aguardando assinatura"), customer)
 
-    assert refused == "stage: must be one of: Triagem, Negociação, Ganho, Aguardando Assinatura"
+    assert refused == "Error: stage: must be one of: Triagem, Negociação, Ganho, Aguardando Assinatura"
     assert json.loads(moved)["stage"] == "Aguardando Assinatura"
     assert "- Comercial: Triagem > Negociação > Ganho (won)" in business.model.requests[0].system
 

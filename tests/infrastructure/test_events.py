@@ -1,0 +1,91 @@
+"""Each sample in events/, given to its deployed function."""
+
+import base64
+import json
+from types import SimpleNamespace
+
+import pytest
+from msgspec.structs import replace
+
+from balcao.conversations.wakeups import WakeUp
+from balcao.local.packaging import PROJECT
+from balcao.local.whatsapp import payloads
+from balcao.turns.worker import Worker
+from balcao.webhooks.whatsapp import WhatsAppWebhook
+from tests.support.scripted import call
+
+SAMPLE_CONVERSATION = "cv_0123456789abcdef0123"
+
+
+def sample(name, workspace="loja", conversation_id=SAMPLE_CONVERSATION):
+    text = (PROJECT / "events" / f"{name}.json").read_text()
+    return json.loads(text.replace("loja", workspace).replace(SAMPLE_CONVERSATION, conversation_id))
+
+
+def invoke(stack, function, event):
+    name = stack.deployment.resources[function]
+    answer = stack.clients.call("lambda", "invoke", FunctionName=name, Payload=json.dumps(event))
+    payload = json.loads(answer["Payload"].read() or "null")
+    assert "FunctionError" not in answer, payload
+    return payload
+
+
+def test_every_function_has_a_sample():
+    functions = {path.parent.name for path in (PROJECT / "functions").glob("*/handler.py")}
+
+    assert functions == {path.stem.split("-")[0] for path in (PROJECT / "events").glob("*.json")}
+
+
+def test_the_api_sample_gives_the_schema(stack):
+    answer = invoke(stack, "ApiFunction", sample("api"))
+
+    assert "/v1/workspace/apply" in json.loads(answer["body"])["paths"]
+
+
+@pytest.mark.parametrize("encoded", [False, True])
+def test_the_inbound_sample_is_stored(business, encoded):
+    business.secrets["WA_APP_SECRET"] = "sample-app-secret"
+    business.document["channels"]["whatsapp"]["phone_number_id"] = "1122334455667"
+    business.apply()
+    event = sample("inbound", business.name)
+    if encoded:
+        event |= {"body": base64.b64encode(event["body"].encode()).decode(), "isBase64Encoded": True}
+
+    assert invoke(business.stack, "InboundFunction", event)["statusCode"] == 200
+
+    assert business.customer(user_id="BR.1000000001").messages()[0]["text"] == "Cadê meu pedido 731?"
+
+
+def store_unannounced(customer, text):
+    """With no wake-up, so that only a sample can start its turn."""
+    business = customer.business
+    body = payloads.envelope(customer.text(text))
+    business.stack.whatsapp.witness(body)
+    services = replace(business.stack.services, queue=SimpleNamespace(send=lambda _: None))
+    WhatsAppWebhook(services, business.name, "whatsapp").receive(
+        body, payloads.signed_headers(body, business.secrets["WA_APP_SECRET"])
+    )
+    return services
+
+
+def test_the_turn_sample_answers_a_stored_message(business):
+    customer = business.customer()
+    store_unannounced(customer, "oi")
+
+    invoke(business.stack, "TurnFunction", sample("turn", business.name, customer.conversation["id"]))
+
+    assert customer.received() == ["Certo."]
+
+
+def test_the_dispatch_and_resume_samples_finish_a_turn_once_however_often_they_come(business):
+    business.model.will(call("cobrar", numero="731"))
+    customer = business.customer()
+    services = store_unannounced(customer, "pode cobrar")
+    ids = business.name, customer.conversation["id"]
+    Worker(replace(services, workflows=SimpleNamespace(start=lambda *_: None))).wake(WakeUp(*ids))
+
+    for function, name in [("DispatchFunction", "dispatch")] * 2 + [("TurnFunction", "turn-resume")] * 2:
+        invoke(business.stack, function, sample(name, *ids))
+
+    assert business.erp.methods() == ["POST"]
+    assert customer.received() == ["Certo."]

@@ -1,0 +1,93 @@
+"""What each function's role may not do. Every other stack test shows that it may do enough."""
+
+from contextlib import suppress
+from functools import partial
+
+import psutil
+import pytest
+
+from balcao.aws.clients import AwsError
+from balcao.aws.runtime import build_services
+from balcao.conversations.wakeups import WakeUp
+from balcao.ids import new_id
+from balcao.local.engine import local_clients
+from balcao.workspaces.keys import create_key
+from balcao.workspaces.workspace import load_draft, load_workspace
+from tests.support.scripted import call
+
+FUNCTIONS = ("Inbound", "Turn", "Dispatch", "Api")
+
+
+@pytest.fixture
+def as_role(business):
+    """Clients with the credentials that the engine gave to a running worker of one function."""
+    stack = business.stack
+    business.model.will(call("consultar_pedido", numero="1"))
+    business.customer().asks("wakes all four functions")
+
+    def clients(function):
+        for worker in psutil.Process(stack.engine.process.pid).children():
+            with suppress(psutil.Error):
+                given = worker.environ()
+                if given.get("AWS_LAMBDA_FUNCTION_NAME") == stack.deployment.resources[f"{function}Function"]:
+                    keys = ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN")
+                    return local_clients(stack.engine.url, *(given[key] for key in keys))
+        raise AssertionError(f"{function} has no worker")
+
+    return clients
+
+
+def allowed(action):
+    try:
+        action()
+    except AwsError as error:
+        assert "AccessDenied" in error.code
+        return False
+    return True
+
+
+def test_each_role_decrypts_only_the_secrets_that_it_has_a_use_for(business, as_role):
+    readable = {}
+    for function in FUNCTIONS:
+        services = build_services(business.stack.deployment.variables, as_role(function))
+        table = services.store.table(business.name)
+        workspace = load_workspace(table)
+        uses = load_draft(table, workspace).secrets()
+        readable[function] = {
+            u.ref.env for u in uses if allowed(partial(services.vault.reveal, table, workspace, u))
+        }
+
+    assert readable == {
+        "Inbound": {"WA_APP_SECRET", "WA_VERIFY_TOKEN"},
+        "Turn": {"WA_TOKEN", "MODEL_KEY"},
+        "Dispatch": {"ERP_TOKEN"},
+        "Api": set(),
+    }
+
+
+def test_each_role_has_only_the_actions_that_its_function_takes(business, as_role):
+    variables = business.stack.deployment.variables
+
+    def actions(clients):
+        services = build_services(variables, clients)
+        table = services.store.table(business.name)
+        tried = {
+            "make a key": lambda: create_key(table, business.name, "intruder", 0),
+            "change the workspace": lambda: table.commit([load_workspace(table)]),
+            "wake a turn": lambda: services.queue.send([(WakeUp(business.name, "cv_none"), 0)]),
+            "start calls": lambda: services.workflows.start(new_id(), business.name, "cv_none", []),
+            "list conversations": lambda: table.listed("conversations", limit=1),
+            "encrypt": lambda: clients.call("kms", "encrypt", KeyId=variables["BALCAO_KEY"], Plaintext=b"x"),
+            "scan": lambda: clients.call("dynamodb", "scan", TableName=variables["BALCAO_TABLE"], Limit=1),
+            "list the bucket": lambda: clients.call(
+                "s3", "list_objects_v2", Bucket=variables["BALCAO_BUCKET"]
+            ),
+        }
+        return {name for name, action in tried.items() if allowed(action)}
+
+    assert {function: actions(as_role(function)) for function in FUNCTIONS} == {
+        "Inbound": {"wake a turn"},
+        "Turn": {"wake a turn", "start calls"},
+        "Dispatch": set(),
+        "Api": {"make a key", "change the workspace", "wake a turn", "list conversations", "encrypt"},
+    }
