@@ -82,6 +82,17 @@ def test_a_late_message_from_the_old_number_is_answered_at_the_new_one(business)
     assert new.contact()["phone"] == f"+{new.identity.phone}"
 
 
+def test_a_redelivery_from_the_second_of_a_number_change_does_not_undo_it(business):
+    old, new, at = business.customer(), business.customer(), time.time()
+    message = payloads.text(business.number, old.identity, "oi", at=at)
+    business.post(message)
+    business.post(payloads.number_change(business.number, old.identity, new.identity, at=at))
+
+    business.post(message)
+
+    assert new.contact()["phone"] == f"+{new.identity.phone}"
+
+
 @pytest.mark.parametrize("announced", [True, False])
 def test_the_next_owner_of_a_number_sees_nothing_of_the_last(business, announced):
     first = business.customer()

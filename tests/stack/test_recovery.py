@@ -4,6 +4,7 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 
 import psutil
 import pytest
@@ -35,6 +36,13 @@ def four_steps(asked):
 
 def charges(business, text):
     return sum(f'"{text}"'.encode() in request.body for request in business.erp.requests)
+
+
+def is_flagged(customer, kind):
+    wanted = kind, customer.conversation["id"]
+    return any(
+        (alert["kind"], alert["conversation_id"]) == wanted for alert in customer.business.api.get("alerts")
+    )
 
 
 def kill_workers(stack, function):
@@ -185,9 +193,14 @@ def test_dying_before_or_after_every_effect_never_doubles_or_silently_loses_anyt
         # Between a mark and its request nobody can know, and at most once then means not at all.
         if run.passed[-1] in ("after mark", "before messages"):
             assert (answers, customer.messages()[-1]["status"]) == ([], "unknown"), died
+            assert eventually(partial(is_flagged, customer, "send_unknown")), died
         else:
             assert answers == ["Tudo certo."], died
-        assert charged == 1 or (charged, customer.calls()[1]["status"]) == (0, "unknown"), died
+        if customer.calls()[1]["status"] == "unknown":
+            assert charged <= 1, died
+            assert is_flagged(customer, "call_unknown"), died
+        else:
+            assert charged == 1, died
         assert [deal["status"] for deal in customer.contact()["deals"]] == ["won"], died
     assert {run.passed[-1] for run in runs} == set(boundaries)
 

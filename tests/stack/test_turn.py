@@ -203,7 +203,11 @@ def test_a_call_written_as_text_is_run_and_not_sent(business):
     assert business.erp.requests[0].url == "/pedidos/731"
 
 
-@pytest.mark.parametrize("fault", ["", '<tool_call>{"name": "consultar_pedido", "argum'])
+@pytest.mark.parametrize(
+    "fault",
+    ["", "Sem fim. " * 6000, '<tool_call>{"name": "consultar_pedido", "argum'],
+    ids=["empty", "endless", "cut call"],
+)
 def test_an_unusable_answer_is_retried_and_in_the_end_replaced_by_the_fallback(business, fault):
     business.model.will(fault, "Agora sim.", fault, fault, fault)
     customer = business.customer()

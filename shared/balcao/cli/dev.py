@@ -102,6 +102,7 @@ def _chat(stack: LocalStack, api: Api, workspace: DevWorkspace) -> None:
             return [sent.text for sent in stack.whatsapp.received(number, CUSTOMER)[seen:]]
 
         try:
+            workspace.connect_simulator(stack)  # an apply may have changed the channel's secrets
             stack.whatsapp.say(number, CUSTOMER, line)
             conversation = next(
                 conversation

@@ -86,7 +86,7 @@ class DevWorkspace:
                 api.post("agents", agent, "publish")
             remembered.applied = version
             self._remember(remembered)
-        self._connect_simulator(stack)
+        self.connect_simulator(stack)
         return api
 
     def _ensure_key(self, stack: LocalStack, remembered: _Remembered) -> None:
@@ -99,7 +99,7 @@ class DevWorkspace:
             else:
                 remembered.key, remembered.applied = create_workspace(store, self.name, now), ""
 
-    def _connect_simulator(self, stack: LocalStack) -> None:
+    def connect_simulator(self, stack: LocalStack) -> None:
         table = stack.services.store.table(self.name)
         workspace = load_workspace(table)
         draft = load_draft(table, workspace)

@@ -54,9 +54,8 @@ class _Lookup:
         if by_phone is None or (by_phone.retired_at is not None and self._at > by_phone.retired_at):
             return None
         contact = load_contact(self._table, by_phone.contact_id)
-        known_id = contact.user_ids.get(self._account)
         # The same number under another id has a new owner, who must not see the old one's history.
-        return None if known_id and identity.user_id and known_id != identity.user_id else contact
+        return None if _differ(contact.user_ids.get(self._account), identity.user_id) else contact
 
     def attach(self, contact: Contact, identity: Identity, announced: bool) -> None:
         """`announced` means that the channel itself says that this identity is now the contact's."""
@@ -64,7 +63,9 @@ class _Lookup:
         id_name, phone_name = _names(identity)
         if id_name and (announced or id_name not in self._aliases):
             self._point(id_name, contact)
-        if self._at < contact.identified_at:
+        # Times are in whole seconds, so a tie goes to what is already known unless a notice says otherwise.
+        tied = self._at == contact.identified_at and not announced and self._contradicts(contact, identity)
+        if self._at < contact.identified_at or tied:
             return
         contact.username = identity.username or contact.username
         if id_name and contact.user_ids.get(self._account) != identity.user_id:
@@ -74,6 +75,10 @@ class _Lookup:
             self._attach_phone(contact, identity.phone, phone_name, announced)
         elif announced:
             self._retire_phone(contact)
+
+    def _contradicts(self, contact: Contact, identity: Identity) -> bool:
+        known_id, known_phone = contact.user_ids.get(self._account), phone_key(contact.phone)
+        return _differ(known_id, identity.user_id) or _differ(known_phone, phone_key(identity.phone))
 
     def _attach_phone(self, contact: Contact, phone: str, name: str, announced: bool) -> None:
         alias = self._aliases.get(name)
@@ -107,6 +112,10 @@ class _Lookup:
                 name=name, contact_id=contact.id, since=self._at, version=old.version if old else ""
             )
             self._aliases[name] = self.changed[alias.key()] = alias
+
+
+def _differ(known: str | None, given: str) -> bool:
+    return bool(known and given and known != given)
 
 
 def _names(identity: Identity) -> tuple[str, str]:

@@ -23,6 +23,8 @@ from balcao.workspaces.alerts import alert
 MAX_HANDOFF_SECONDS = 150
 """Longer than a state machine takes even with a dispatcher timing out, so past this it has died."""
 
+MAX_WAVE = 12  # so that a wave's calls, and any messages that they send, fit in one commit
+
 OUT_OF_TIME = Outcome("error", "Not run: the turn is out of time.")
 
 
@@ -103,6 +105,8 @@ class Calls:
         for index, call in enumerate(step.message.calls):
             if index in results:
                 continue
+            if len(wave) == MAX_WAVE:
+                break
             verdict = OUT_OF_TIME if out_of_time else screen.admit(index, call)
             if isinstance(verdict, Outcome):
                 self._state.entries.append(Result(index, verdict))

@@ -10,7 +10,7 @@ from balcao.turns.gate import Closed, closed_because
 from balcao.turns.state import TurnState
 
 MAX_ATTEMPTS = 6
-SETTLE_SECONDS = 60
+SETTLE_LEASES = 3
 """How long a send with no known outcome waits for a receipt before staff are told."""
 TYPING_SECONDS = 20
 
@@ -117,7 +117,7 @@ class Outbox:
             case Refused(failure=failure):
                 return advance(table, channel, message, "failed", now, failure=failure)
             case _:
-                state.wake_later(SETTLE_SECONDS, unsettled=message.id)
+                state.wake_later(SETTLE_LEASES * state.services.lease_seconds, unsettled=message.id)
                 return advance(table, channel, message, "unknown", now)
 
     def _keep(self, message: Message) -> None:

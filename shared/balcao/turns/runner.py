@@ -23,6 +23,7 @@ from balcao.workspaces.spec import Reply as ReplySpec
 
 MAX_RECOVERIES = 5
 MAX_LATE_MESSAGE_ROUNDS = 5
+MAX_MESSAGES_PER_REPLY = 10
 
 DEFAULT_FALLBACK: dict[Language, str] = {
     "pt-BR": "Tive um problema para responder agora. Já avisei a equipe, que vai falar com você por aqui.",
@@ -117,8 +118,12 @@ class Runner:
             self._fall_back(verdict.reason)
 
     def _reply(self, agent: Agent, text: str) -> Failed | None:
-        if not self._say(text, agent.spec.reply) and not self._state.turn.queued:
+        parts = self._compose(text, agent.spec.reply)
+        if len(parts) > MAX_MESSAGES_PER_REPLY:
+            return agent.thinking.correct("length")
+        if not parts and not self._state.turn.queued:
             return agent.thinking.correct("empty")
+        self._say(text, parts)
         self._state.turn.ending = ("replied", "")
         return None
 
@@ -145,18 +150,21 @@ class Runner:
 
     def _fall_back(self, reason: str) -> None:
         state = self._state
-        custom = self._agent.spec.fallback_message if self._agent else ""
-        if not self._say(custom, ReplySpec()):
-            self._say(DEFAULT_FALLBACK[state.workspace.language], ReplySpec())
+        text = self._agent.spec.fallback_message if self._agent else ""
+        if not (parts := self._compose(text, ReplySpec())):
+            parts = [text := DEFAULT_FALLBACK[state.workspace.language]]
+        self._say(text, parts)
         state.unsaved.append(alert("turn_failed", state.now(), state.conversation.id, reason))
         state.turn.ending = ("fallback", reason)
 
-    def _say(self, text: str, reply: ReplySpec) -> bool:
+    def _compose(self, text: str, reply: ReplySpec) -> list[str]:
         channel = self._outbox.channel
-        if parts := channel.compose(text, reply.max_messages, reply.split_at) if channel else []:
+        return channel.compose(text, reply.max_messages, reply.split_at) if channel else []
+
+    def _say(self, text: str, parts: list[str]) -> None:
+        if parts:
             self._state.entries.append(Said(text))
             self._outbox.queue(parts)
-        return bool(parts)
 
     def _finish(self, outcome: Ending, reason: str) -> None:
         state, work, now = self._state, self._state.hold.work, self._state.now()

@@ -3,7 +3,6 @@
 from functools import cached_property
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from balcao.agents.snapshot import Snapshot
 from balcao.ids import digest
@@ -23,7 +22,6 @@ from balcao.turns.prompt import current_turn, history, system_prompt
 from balcao.turns.state import TurnState
 
 MAX_CORRECTIONS = 2
-MAX_REPLY_CHARACTERS = 40_000
 
 CORRECTIONS = {
     "malformed": "[Your tool call could not be read. Call the tool properly, or answer in plain text.]",
@@ -35,7 +33,7 @@ CLOSING = "[No more tools can be used now. Tell the customer plainly what was do
 
 class Reply(Struct, frozen=True):
     text: str
-    """Empty if a direct-mode tool has already said all that there is to say."""
+    """May be empty, which will do once a direct-mode tool has answered the customer."""
 
 
 class Failed(Struct, frozen=True):
@@ -84,7 +82,7 @@ class Thinking:
         state.entries.append(
             Step(
                 # Only a step whose calls run is ever sent back to the model.
-                message=message if runs_calls else AssistantMessage(message.text[:MAX_REPLY_CHARACTERS]),
+                message=message if runs_calls else AssistantMessage(message.text),
                 model=completion.model,
                 milliseconds=round((state.now() - started) * 1000),
                 prefix=prefix,
@@ -96,15 +94,11 @@ class Thinking:
 
     def _judge(self, completion: Completion) -> Reply | Failed | None:
         text, closed_because = completion.message.text.strip(), self._closed_because()
-        if len(text) > MAX_REPLY_CHARACTERS:
-            completion = replace(completion, stop="length")
         if closed_because and (completion.message.calls or completion.stop == "malformed"):
             return Failed(closed_because)
         if completion.stop == "refusal":
             return Failed("model_refusal")
-        if completion.stop == "done" and (text or self._state.turn.queued):
-            return Reply(text)
-        return self.correct("empty" if completion.stop == "done" else completion.stop)
+        return Reply(text) if completion.stop == "done" else self.correct(completion.stop)
 
     def correct(self, fault: str) -> Failed | None:
         if sum(reason in CORRECTIONS for reason in self._steering()) >= MAX_CORRECTIONS:
