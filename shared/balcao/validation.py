@@ -25,6 +25,7 @@ Schema = dict[str, Any]
 
 MAX_PROBLEMS = 50
 MAX_DEPTH = 40
+NOT_BLANK = r"\S"
 
 _SECRET_ADVICE = "write {env: NAME} here, never the secret. NAME is the environment variable that holds it."
 
@@ -303,6 +304,8 @@ def _mismatch(alternatives: list[Schema], value: object) -> str:
 
 def _broken_rule(keyword: str, schema: Schema) -> str:
     rule = schema.get(keyword)
+    if keyword == "pattern" and rule == NOT_BLANK:
+        return "must not be blank"
     if keyword == "pattern":
         meaning = schema.get("description") or schema.get("title")
         return f"is not in the right form. {meaning}" if meaning else f"must match the pattern {rule}"

@@ -1,13 +1,14 @@
 """Publish, history, diff and rollback."""
 
 from itertools import islice
+from typing import Annotated, Any
 
 import msgspec
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from balcao.agents.compiler import compile_snapshot, source_of
 from balcao.agents.snapshot import Snapshot, Source, load_snapshot, snapshot_key
-from balcao.diff import Change, as_document, changes_between
+from balcao.diff import Change, changes_between
 from balcao.errors import Invalid, Stale, dotted
 from balcao.ids import digest
 from balcao.parallel import in_parallel
@@ -19,10 +20,11 @@ from balcao.workspaces.workspace import Workspace, load_draft, load_workspace
 
 class AgentStatus(Struct, frozen=True):
     name: str
-    snapshot: int | None
-    """What customers get."""
-    outdated: bool
-    """The draft, or something it links to, differs from that snapshot."""
+    snapshot: Annotated[int | None, Meta(description="What customers get. Null until it is published.")]
+    outdated: Annotated[
+        bool, Meta(description="The draft, or something it links to, differs from that snapshot.")
+    ]
+    channels: Annotated[list[str], Meta(description="Those that it answers.")]
 
 
 class Release(Struct, frozen=True):
@@ -42,7 +44,9 @@ class HistoryEntry(Struct, frozen=True):
 def agent_statuses(table: Table, workspace: Workspace, draft: WorkspaceSpec) -> list[AgentStatus]:
     def status(name: str) -> AgentStatus:
         number = workspace.published.get(name)
-        return AgentStatus(name, number, _source_at(table, name, number) != source_of(draft, name))
+        outdated = bool(_changes(name, _source_at(table, name, number), source_of(draft, name)))
+        channels = [channel for channel, spec in draft.channels.items() if spec.agent == name]
+        return AgentStatus(name, number, outdated, channels)
 
     return in_parallel(status, list(draft.agents))
 
@@ -58,15 +62,15 @@ def publish(table: Table, agent: str, now: float, note: str = "", revision: int 
             )
         source = source_of(load_draft(table, workspace), agent)
         live = workspace.published.get(agent)
-        live_source = _source_at(table, agent, live)
-        if live and live_source == source:
+        changes = _changes(agent, _source_at(table, agent, live), source)
+        if live and not changes:
             return Release(agent, live, live, [])
         number = workspace.published[agent] = workspace.last_snapshot.get(agent, 0) + 1
         workspace.last_snapshot[agent] = number
         snapshot = compile_snapshot(agent, str(number), source, now)
         snapshot.replaced, snapshot.note = live, note
         table.commit([snapshot, workspace])
-        return Release(agent, number, live, _changes(live_source, source))
+        return Release(agent, number, live, changes)
 
     return retrying(attempt)
 
@@ -85,10 +89,13 @@ def rollback(table: Table, agent: str, to: int | None = None) -> Release:
         target = load_snapshot(table, agent, number).source
         stored = load_secrets(table).by_slot
         if missing := [dotted(use.path) for use in target.secrets() if slot_of(use) not in stored]:
-            raise Invalid(f"Snapshot {number} needs secrets that were pruned: {', '.join(missing)}.")
+            raise Invalid(
+                f"Snapshot {number} needs secrets that were pruned: {', '.join(missing)}. "
+                "Apply its URLs again with their variables set, and then roll back."
+            )
         workspace.published[agent] = number
         table.commit([workspace])
-        return Release(agent, number, live, _changes(current.source, target))
+        return Release(agent, number, live, _changes(agent, current.source, target))
 
     return retrying(attempt)
 
@@ -109,6 +116,7 @@ def compare(table: Table, workspace: Workspace, agent: str, old: int | None, new
     """From `old`, by default what customers get, to `new`, by default the draft."""
     draft = source_of(load_draft(table, workspace), agent)
     return _changes(
+        agent,
         _source_at(table, agent, old or workspace.published.get(agent)),
         _source_at(table, agent, new) or draft,
     )
@@ -127,5 +135,15 @@ def _source_at(table: Table, agent: str, number: int | None) -> Source | None:
     return load_snapshot(table, agent, number).source if number else None
 
 
-def _changes(before: Source | None, after: Source) -> list[Change]:
-    return list(changes_between(as_document(before) or {}, as_document(after)))
+def _changes(agent: str, before: Source | None, after: Source) -> list[Change]:
+    def as_in_the_file(source: Source | None) -> dict[str, Any]:
+        if source is None:
+            return {"models": {}, "tools": {}, "agents": {}}
+        return {
+            "language": source.language,
+            "models": source.models,
+            "tools": source.tools,
+            "agents": {agent: source.agent},
+        }
+
+    return list(changes_between(as_in_the_file(before), as_in_the_file(after)))

@@ -23,12 +23,11 @@ def rehearse(
 ) -> Conversation:
     """Says `text` to the draft as it is now, in a new test chat unless one is named."""
     now = services.clock.now()
+    conversation = load_conversation(table, conversation_id) if conversation_id else None
+    if conversation and conversation.channel != TEST_CHANNEL:
+        raise Invalid([Problem(("conversation_id",), "is a customer's conversation, not a test chat")])
     draft = (agent, freeze_draft(table, workspace, agent, now))
-    if conversation_id:
-        conversation = load_conversation(table, conversation_id)
-        if conversation.channel != TEST_CHANNEL:
-            raise Invalid([Problem(("conversation_id",), "is a customer's conversation, not a test chat")])
-    else:
+    if conversation is None:
         contact = Contact(
             id=new_id("ct_"), created_at=now, name=TESTER.name, phone=f"+{TESTER.phone}", test=True
         )

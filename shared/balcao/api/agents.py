@@ -9,6 +9,7 @@ from balcao.agents.rehearsal import rehearse
 from balcao.agents.snapshot import Source, load_snapshot
 from balcao.api.route import Access, Given, Number, PageSize, route
 from balcao.diff import Change
+from balcao.validation import NOT_BLANK
 from balcao.workspaces.workspace import load_draft
 
 
@@ -70,7 +71,7 @@ def diff_agent(access: Access, agent: str, given: Comparison) -> list[Change]:
 
 
 class TestMessage(Given, frozen=True):
-    text: Annotated[str, Meta(min_length=1, max_length=4096)]
+    text: Annotated[str, Meta(pattern=NOT_BLANK, max_length=4096)]
     conversation_id: Annotated[
         str, Meta(max_length=40, description="Leave out to start a new test chat.")
     ] = ""

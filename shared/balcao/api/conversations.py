@@ -103,7 +103,9 @@ class TracePage(Given, frozen=True):
 @route("GET", "/v1/conversations/{conversation_id}/traces")
 def list_traces(access: Access, conversation_id: str, given: TracePage) -> list[Trace]:
     """What each turn did, the latest first: steps, calls, results, timings and tokens."""
-    return traces(access.table, load_conversation(access.table, conversation_id), given.limit, given.before)
+    conversation = load_conversation(access.table, conversation_id)
+    before = given.before and min(given.before, conversation.work.turns + 1)
+    return traces(access.table, conversation, given.limit, before)
 
 
 @route("GET", "/v1/contacts/{contact_id}")

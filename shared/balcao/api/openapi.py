@@ -48,7 +48,8 @@ def openapi_document(routes: Sequence[Route]) -> Schema:
                 {"name": name, "in": "query", "schema": fields[name]} for name in fields
             ]
         elif "given" in hint:
-            operation["requestBody"] = _content(schema_of[hint["given"]])
+            required = bool(components[hint["given"].__name__].get("required"))
+            operation["requestBody"] = {"required": required, **_content(schema_of[hint["given"]])}
         paths.setdefault(route.path, {})[route.method.lower()] = operation
     return {
         "openapi": "3.1.0",

@@ -6,6 +6,7 @@ from msgspec import Meta, Struct
 
 from balcao.api.route import Access, Given, PageSize, route
 from balcao.drafts import apply as drafts
+from balcao.validation import NOT_BLANK
 from balcao.workspaces import keys
 from balcao.workspaces.alerts import SUMMARIES, AlertKind, recent_alerts
 
@@ -24,7 +25,7 @@ def plan_workspace(access: Access, given: drafts.Edit) -> drafts.Plan:
 
 @route("POST", "/v1/workspace/apply")
 def apply_workspace(access: Access, given: drafts.Edit) -> drafts.Plan:
-    """Stores the edit, all or nothing. Customers get changes to an agent only once it is published."""
+    """Stores the edit, all or nothing. Changes to models, tools and agents wait for a publish."""
     return drafts.apply(access.table, access.services.vault, given, access.now)
 
 
@@ -37,7 +38,7 @@ class KeyView(Struct, frozen=True, omit_defaults=True):
 
 
 class NewKey(Given, frozen=True):
-    name: Annotated[str, Meta(min_length=1, max_length=100)]
+    name: Annotated[str, Meta(pattern=NOT_BLANK, max_length=100)]
 
 
 def _view_key(key: keys.ApiKey, token: str = "") -> KeyView:

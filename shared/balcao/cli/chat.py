@@ -27,16 +27,17 @@ def typed_lines() -> Iterator[str]:
 
 def follow_turn(api: Api, conversation_id: str, replies: Callable[[Any], list[str]]) -> None:
     """Waits for the answer to the latest message. `replies` gives the texts that the traced turn sent."""
-    shown = 0
+    shown: set[int] = set()
     while True:
         conversation = api.get("conversations", conversation_id)
         traces = api.get("conversations", conversation_id, "traces", limit=1)
         trace = traces[0] if traces and traces[0]["started_at"] >= conversation["active_at"] else None
         events = trace["events"] if trace else []
-        calls = [call for event in events for call in event.get("calls", ()) if call["status"] != "pending"]
-        for call in calls[shown:]:
-            show_call(call)
-        shown = len(calls)
+        # By position, since the calls of one step can finish in any order.
+        for position, call in enumerate(call for event in events for call in event.get("calls", ())):
+            if call["status"] != "pending" and position not in shown:
+                show_call(call)
+                shown.add(position)
         if not conversation["busy"]:
             break
         time.sleep(POLL_SECONDS)

@@ -27,20 +27,26 @@ class Api:
         url, key = (os.environ.get(name, "").strip() for name in ("BALCAO_URL", "BALCAO_API_KEY"))
         if not url or not key:
             raise Invalid("Set BALCAO_URL and BALCAO_API_KEY. `balcao dev` prints both for the local stack.")
+        if not (key.isascii() and key.isprintable()):
+            raise Invalid("BALCAO_API_KEY holds a character that no key has. Copy it again.")
         return cls(url, key)
 
     def get(self, *path: str, **query: object) -> Any:
-        given = {name: value for name, value in query.items() if value is not None}
-        return self._send("GET", path, f"?{urlencode(given)}" if given else "", None)
+        return self._send("GET", path, {name: value for name, value in query.items() if value is not None})
 
     def post(self, *path: str, **body: object) -> Any:
-        return self._send("POST", path, "", msgspec.json.encode(body))
+        return self._send("POST", path, body)
 
     def delete(self, *path: str) -> Any:
-        return self._send("DELETE", path, "", None)
+        return self._send("DELETE", path, {})
 
-    def _send(self, method: str, path: tuple[str, ...], query: str, body: bytes | None) -> Any:
-        url = "/".join([self.url, "v1", *(quote(part, safe="") for part in path)]) + query
+    def _send(self, method: str, path: tuple[str, ...], given: dict[str, object]) -> Any:
+        try:
+            url = "/".join([self.url, "v1", *(quote(part, safe="") for part in path)])
+            body = msgspec.json.encode(given) if method == "POST" else None
+            url += f"?{urlencode(given)}" if given and method == "GET" else ""
+        except UnicodeEncodeError:
+            raise Invalid("An argument, a typed line or a secret's variable is not UTF-8 text.") from None
         headers = {"authorization": f"Bearer {self.key}", "content-type": "application/json"}
         try:
             response = self._transport.send(

@@ -33,32 +33,64 @@ def local_time(seconds: float) -> str:
     return datetime.fromtimestamp(seconds).astimezone().strftime("%Y-%m-%d %H:%M:%S")
 
 
-def show_changes(changes: Iterable[Any]) -> None:
+def show_changes(changes: Iterable[Any], indent: int = 0) -> None:
     for change in changes:
         (mark, colour), before, after = MARKS[change["action"]], change["before"], change["after"]
         heading = f"{mark} {dotted(change['path'])}"
-        if (
-            isinstance(before, str)
-            and isinstance(after, str)
-            and (brief(before), brief(after)) != (before, after)
-        ):
-            say(heading, fg=colour)
-            for line in list(difflib.unified_diff(before.splitlines(), after.splitlines(), n=1, lineterm=""))[
-                2:
-            ]:
-                say(line, 4, fg={"+": "green", "-": "red"}.get(line[0]))
+        sides = {"add": [after], "change": [before, after], "remove": [before]}[change["action"]]
+        values = [_as_json(side) for side in sides]
+        if len(values) == 1:
+            say(f"{heading}: {brief(values[0])}", indent, fg=colour)
+        elif len(line := " -> ".join(values)) <= BRIEF and "\\n" not in line:
+            say(f"{heading}: {line}", indent, fg=colour)
         else:
-            values = {"add": [after], "change": [before, after], "remove": [before]}[change["action"]]
-            say(
-                f"{heading}: {' -> '.join(brief(json.dumps(v, ensure_ascii=False)) for v in values)}",
-                fg=colour,
-            )
+            # Cutting a long value short could hide the very part that changed.
+            say(heading, indent, fg=colour)
+            for line in list(difflib.unified_diff(_lines(before), _lines(after), n=1, lineterm=""))[3:]:
+                shown = "..." if line.startswith("@@") else f"{line[0]} {line[1:]}".rstrip()
+                say(shown, indent + 4, fg={"+": "green", "-": "red"}.get(line[0]))
+
+
+def _as_json(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _lines(value: Any) -> list[str]:
+    if isinstance(value, str):
+        return value.split("\n")
+    return [_as_json(item) for item in (value if isinstance(value, list) else [value])]
 
 
 def agent_state(agent: Any) -> str:
-    if agent["snapshot"] is None:
-        return "not published"
-    return f"snapshot {agent['snapshot']}, {'outdated' if agent['outdated'] else 'up to date'}"
+    if agent["snapshot"] is not None:
+        return f"snapshot {agent['snapshot']}, {'outdated' if agent['outdated'] else 'up to date'}"
+    if channels := ", ".join(agent["channels"]):
+        return f"not published, so customers on {channels} get only an apology"
+    return "not published"
+
+
+def show_plan(plan: Any) -> None:
+    live = [change for change in plan["changes"] if change["live"]]
+    if live or plan["secrets_set"] or plan["secrets_deleted"]:
+        say("Live at once, with no publish:", bold=True)
+    show_changes(live, 2)
+    for secret in plan["secrets_set"]:
+        origin = f", for {secret['origin']}" if secret["origin"] else ""
+        say(f"* {dotted(secret['path'])}: new secret from {secret['env']}{origin}", 2, fg="yellow")
+    for slot in plan["secrets_deleted"]:
+        say(f"- {slot}: secret no longer used", 2, fg="red")
+    if drafted := [change for change in plan["changes"] if not change["live"]]:
+        say("In the draft, until you publish:", bold=True)
+        show_changes(drafted, 2)
+    if plan["orphans"]:
+        say("Orphans, not in the file and kept unless you use --prune:", bold=True)
+    for path in plan["orphans"]:
+        say(f"? {dotted(path)}", 2, fg="cyan")
+    if unset := dict.fromkeys(secret["env"] for secret in plan["secrets_kept"]):
+        say(f"Not set here, so the stored secret stays: {', '.join(unset)}", dim=True)
+    for agent in plan["agents"]:
+        if agent["outdated"]:
+            say(f"! {agent['name']}: {agent_state(agent)}. Publish it with: balcao publish {agent['name']}")
 
 
 def show_call(call: Any, whole: bool = False) -> None:

@@ -8,10 +8,11 @@ from typing import Any
 import click
 
 from balcao.cli.client import Api
-from balcao.cli.display import agent_state, local_time, say, show_changes
+from balcao.cli.display import agent_state, local_time, say, show_changes, show_plan
 from balcao.cli.workspace_file import WorkspaceFile
 from balcao.cli.yaml_file import dump_yaml
-from balcao.errors import dotted
+
+HISTORY_PAGE = 20
 
 
 def _takes_a_file(command: Callable[..., None]) -> Callable[..., None]:
@@ -35,30 +36,24 @@ def plan(file: Path, prune: bool, revision: int | None) -> None:
 @click.command()
 @_takes_a_file
 def apply(file: Path, prune: bool, revision: int | None) -> None:
-    """Store FILE, all or nothing. Agents change for customers only once published."""
+    """Store FILE, all or nothing.
+
+    Settings, channels, pipelines and secrets are live at once. Models, tools and agents wait for a publish.
+    """
     workspace, result, changed = _submit("apply", file, prune, revision)
     say(f"Applied as revision {result['revision']}." if changed else "No changes.")
-    try:
-        workspace.record_revision(result["revision"])
-    except OSError as error:
-        say(f"The revision line in {file} could not be updated: {error.strerror}.", fg="yellow")
+    # A stale file passes when it changes nothing. If it also has orphans, they may be someone's newer
+    # work, which the next --prune must not take as seen.
+    if (changed or not result["orphans"]) and not workspace.record_revision(result["revision"]):
+        say(f"{file} could not be updated. Set its revision to {result['revision']} yourself.", fg="yellow")
 
 
 def _submit(action: str, file: Path, prune: bool, revision: int | None) -> tuple[WorkspaceFile, Any, bool]:
     workspace = WorkspaceFile(file)
     expected = workspace.revision if revision is None else revision
     result = workspace.submit(Api.from_environment(), action, os.environ, expected, prune)
-    show_changes(result["changes"])
-    for path in result["secrets_set"]:
-        say(f"* {dotted(path)}: new secret", fg="yellow")
-    for path in result["secrets_kept"]:
-        say(f"  {dotted(path)}: its variable is not set, so the stored secret stays", dim=True)
-    for path in result["orphans"]:
-        say(f"? {dotted(path)}: orphan, not in the file; kept unless you use --prune", fg="cyan")
-    for agent in result["agents"]:
-        if agent["outdated"]:
-            say(f"! {agent['name']}: {agent_state(agent)}. Customers get the draft once you publish it.")
-    return workspace, result, bool(result["changes"] or result["secrets_set"])
+    show_plan(result)
+    return workspace, result, any(result[key] for key in ("changes", "secrets_set", "secrets_deleted"))
 
 
 @click.command()
@@ -103,7 +98,7 @@ def _show_release(release: Any) -> None:
 @click.option("--before", type=int, help="Only snapshots older than this one.")
 def history(agent: str, before: int | None) -> None:
     """List AGENT's snapshots, the latest first."""
-    entries = Api.from_environment().get("agents", agent, "snapshots", before=before)
+    entries = Api.from_environment().get("agents", agent, "snapshots", limit=HISTORY_PAGE, before=before)
     for entry in entries:
         live = "live" if entry["live"] else ""
         say(
@@ -111,6 +106,8 @@ def history(agent: str, before: int | None) -> None:
         )
     if not entries:
         say("No snapshots.")
+    elif (oldest := entries[-1]["snapshot"]) > 1:
+        say(f"For older ones, add --before {oldest}.", dim=True)
 
 
 @click.command()

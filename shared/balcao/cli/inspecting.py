@@ -8,7 +8,7 @@ import click
 from balcao.cli.chat import follow_turn, stored_replies, typed_lines
 from balcao.cli.client import Api
 from balcao.cli.display import local_time, say, show_trace
-from balcao.errors import NotFound
+from balcao.errors import Invalid, NotFound
 
 
 @click.command()
@@ -20,9 +20,12 @@ def chat(agent: str) -> None:
     say(f"Test chat with the draft of {agent}. Ctrl-D ends it.", dim=True)
     conversation_id = ""
     for line in typed_lines():
-        conversation_id = api.post("agents", agent, "chat", text=line, conversation_id=conversation_id)[
-            "conversation_id"
-        ]
+        try:
+            sent = api.post("agents", agent, "chat", text=line, conversation_id=conversation_id)
+        except Invalid as error:
+            say(f"(not sent: {error})", fg="yellow")
+            continue
+        conversation_id = sent["conversation_id"]
         follow_turn(api, conversation_id, partial(stored_replies, api))
 
 
@@ -53,7 +56,7 @@ def trace(conversation: str | None, turn: int | None, as_json: bool) -> None:
             raise NotFound("There are no conversations yet.")
         conversation = latest[0]["id"]
     traces = api.get("conversations", conversation, "traces", limit=1, before=turn and turn + 1)
-    if not traces:
+    if not traces or turn not in (None, traces[0]["turn"]):
         raise NotFound(f"{conversation} has no {f'turn {turn}' if turn else 'turns yet'}.")
     if as_json:
         click.echo(json.dumps(traces[0], indent=2))

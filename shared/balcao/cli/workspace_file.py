@@ -9,7 +9,7 @@ from balcao.cli.client import Api
 from balcao.cli.yaml_file import read_yaml
 from balcao.errors import Invalid, Problem
 
-_REVISION_LINE = re.compile(rb"^((?:\xef\xbb\xbf)?revision:[ \t]*)[0-9]+", re.MULTILINE)
+_REVISION = re.compile(rb"""(\brevision["']?[ \t]*:[ \t]*)[0-9]+""")
 
 
 class WorkspaceFile:
@@ -47,18 +47,25 @@ class WorkspaceFile:
         return {name: environment[name] for name in _variables(self.document, ()) if name in environment}
 
     def located(self, problems: list[Problem]) -> Invalid:
-        return Invalid("\n".join(self._file.describe(problem) for problem in problems))
+        in_order = sorted(problems, key=lambda problem: self._file.line_of(problem.path))
+        return Invalid("\n".join(self._file.describe(problem) for problem in in_order))
 
-    def record_revision(self, revision: int) -> None:
-        """A file that names its revision follows its own applies: only other people's make it stale."""
-        if self.revision not in (None, revision):
-            path = self._file.path
-            path.write_bytes(_REVISION_LINE.sub(rb"\g<1>%d" % revision, path.read_bytes(), count=1))
+    def record_revision(self, revision: int) -> bool:
+        """Has a file that names its revision follow its own applies. False if that could not be done."""
+        if self.revision in (None, revision):
+            return True
+        path, index = self._file.path, self._file.line_of(("revision",)) - 1
+        try:
+            lines = path.read_bytes().splitlines(keepends=True)
+            lines[index], found = _REVISION.subn(rb"\g<1>%d" % revision, lines[index], count=1)
+            return bool(found and path.write_bytes(b"".join(lines)))
+        except (OSError, IndexError):
+            return False
 
 
 def _variables(value: Any, path: tuple[str, ...]) -> Iterator[str]:
-    # A tool's request is the user's own data, where {env: production} is no reference.
-    if isinstance(value, dict) and path[:1] + path[2:3] != ("tools", "request"):
+    # A tool's request and response are the user's own data, where {env: production} is no reference.
+    if isinstance(value, dict) and path[:1] + path[2:3] not in (("tools", "request"), ("tools", "response")):
         if isinstance(value.get("env"), str):
             yield value["env"]
         for key, child in value.items():

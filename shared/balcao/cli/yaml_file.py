@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,6 +11,7 @@ from typing import Any
 import yaml
 
 from balcao.errors import Invalid, Problem
+from balcao.errors import Path as KeyPath
 from balcao.validation import MAX_DEPTH
 
 MAX_BYTES = 5_000_000
@@ -27,6 +29,7 @@ _INTEGER = re.compile(r"-?(0|[1-9][0-9]{0,99})")
 _DECIMAL = re.compile(r"-?(?=.*[.eE])((0|[1-9][0-9]*)(\.[0-9]+)?|\.[0-9]+)([eE][-+]?[0-9]+)?")
 _TEXT_TAG = "tag:yaml.org,2002:str"
 _QUOTE_HINT = "If this is text, put it in quotes."
+_NO_BREAK_SPACE = "there is a no-break space here, which YAML takes for text. Type a plain space instead."
 
 
 @dataclass(slots=True)
@@ -44,9 +47,12 @@ class YamlFile:
         self._root = root
 
     def describe(self, problem: Problem) -> str:
-        """`file:line: dotted.key: message`, with the line of the deepest key on the path that exists."""
+        return f"{self.path}:{self.line_of(problem.path)}: {problem}"
+
+    def line_of(self, path: KeyPath) -> int:
+        """Of the deepest key on the path that exists."""
         node, line = self._root, self._root.line
-        for step in problem.path:
+        for step in path:
             if isinstance(step, str) and step in node.key_lines:
                 node, line = node.value[step], node.key_lines[step]
             elif isinstance(step, int) and isinstance(node.value, list) and 0 <= step < len(node.value):
@@ -54,7 +60,7 @@ class YamlFile:
                 line = node.line
             else:
                 break
-        return f"{self.path}:{line}: {problem}"
+        return line
 
 
 class _Mistake(Exception):
@@ -78,7 +84,8 @@ def _parse(content: bytes) -> _Node:
     if len(content) > MAX_BYTES:
         raise _Mistake(1, f"the file is larger than {MAX_BYTES:,} bytes")
     try:
-        text = content.decode("utf-8-sig")
+        # An accent pasted as a letter and a mark looks the same, but would not match a response's key.
+        text = unicodedata.normalize("NFC", content.decode("utf-8-sig"))
         return _Builder(yaml.parse(text, Loader=yaml.CSafeLoader)).document()
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
@@ -97,6 +104,12 @@ def _syntax_mistake(error: yaml.MarkedYAMLError, text: str) -> _Mistake:
     message = f"this is not valid YAML: {error.problem}"
     if error.context_mark and error.context_mark.line + 1 != line:
         message += f" ({error.context} that starts on line {error.context_mark.line + 1})"
+    if lines[line - 1].startswith("```"):
+        return _Mistake(line, "this is a Markdown fence, not YAML. Remove the lines that start with ```.")
+    # The parser notices a broken key only on the line after it.
+    for number in (max(line - 1, 1), line):
+        if re.match(r" *([\w-]+:|-)?\xa0", lines[number - 1]):
+            return _Mistake(number, _NO_BREAK_SPACE)
     if re.match(r" *\t", lines[line - 1]):
         return _Mistake(line, f"{message}. Indent with spaces, not tabs.")
     return _Mistake(line, f"{message}. Check the indentation, and put text with : # or {{ in quotes.")
@@ -151,6 +164,8 @@ class _Builder:
             if not isinstance(event, yaml.ScalarEvent):
                 raise _Mistake(_line(event), f"a key must be plain text. {_QUOTE_HINT}")
             key, key_line = event.value, self._node(event, depth).line
+            if not event.style and key != key.strip("\xa0"):
+                raise _Mistake(key_line, _NO_BREAK_SPACE)
             is_merge = key == "<<" and not event.style
             if earlier := written.get((key, is_merge)):
                 raise _Mistake(key_line, f'the key "{key}" is repeated. It is also on line {earlier}.')
@@ -220,12 +235,25 @@ class _Dumper(yaml.SafeDumper):
 
     def represent_str(self, data: str) -> yaml.ScalarNode:
         # YAML takes these three for line breaks, so they survive only as escapes.
-        if re.search("[\x85\u2028\u2029]", data) or _unquoted(data) != data:
+        if re.search("[\x85\u2028\u2029]|^\xa0|\xa0$", data) or _unquoted(data) != data or _decomposed(data):
             return self.represent_scalar(_TEXT_TAG, data, style='"')
         return self.represent_scalar(_TEXT_TAG, data, style="|" if "\n" in data else None)
 
+    def represent_dict(self, data: Any) -> yaml.MappingNode:
+        return self.represent_mapping("tag:yaml.org,2002:map", data, flow_style=list(data) == ["env"])
+
+    def write_double_quoted(self, text: str, split: bool = True) -> None:
+        self.allow_unicode = not _decomposed(text)  # reading composes accents, unless they are escaped
+        super().write_double_quoted(text, split)
+        self.allow_unicode = True
+
 
 _Dumper.add_representer(str, _Dumper.represent_str)
+_Dumper.add_representer(dict, _Dumper.represent_dict)
+
+
+def _decomposed(text: str) -> bool:
+    return not unicodedata.is_normalized("NFC", text)
 
 
 def dump_yaml(data: object) -> str:

@@ -1,27 +1,31 @@
 """Plan, apply and export."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from typing import Annotated, Any
 
+import msgspec
 from msgspec import Meta, Struct
 
 from balcao.agents.publishing import AgentStatus, agent_statuses
 from balcao.agents.snapshot import load_snapshot
 from balcao.crm.records import stage_listing
 from balcao.diff import Change, as_document, changes_between
-from balcao.drafts.checks import problems_in
+from balcao.drafts.checks import checked_spec
 from balcao.drafts.merge import merge
+from balcao.drafts.secret_values import secret_values
 from balcao.errors import Invalid, Path, Problem, Stale
 from balcao.spec import SecretUse
 from balcao.store.table import Table, retrying
-from balcao.validation import parse
-from balcao.workspaces.secrets import MAX_SECRET_BYTES, Secrets, Vault, load_secrets, slot_of
+from balcao.workspaces.secrets import Vault, load_secrets, slot_of
 from balcao.workspaces.spec import WorkspaceSpec
 from balcao.workspaces.workspace import Revision, Workspace, load_draft, load_workspace
 
+MAX_WORKSPACE_BYTES = 2_000_000  # a plan can hold it twice, and Lambda returns at most 6 MB
+DRAFT_SECTIONS = ("models", "tools", "agents")
+
 
 class Edit(Struct, frozen=True, forbid_unknown_fields=True):
-    document: Annotated[dict[str, Any], Meta(description="The workspace file, or part of it, as JSON.")]
+    document: Annotated[dict[str, Any], Meta(description="A WorkspaceSpec, or the part of one that changes.")]
     secrets: Annotated[
         dict[str, str], Meta(description="Values for the document's {env: NAME} references, by NAME.")
     ] = {}
@@ -29,20 +33,29 @@ class Edit(Struct, frozen=True, forbid_unknown_fields=True):
     prune: Annotated[bool, Meta(description="Delete whatever the document leaves out.")] = False
 
 
+class PlannedChange(Change, frozen=True):
+    live: Annotated[bool, Meta(description="Takes effect at once. The others wait for a publish.")] = False
+
+
+class SecretPlace(Struct, frozen=True):
+    path: Path
+    env: str
+    origin: Annotated[str, Meta(description="The only one it is sent to. Empty if it is never sent.")]
+
+
 class Plan(Struct, frozen=True):
-    revision: int
-    """The workspace's revision: before the edit for a plan, after it for an apply."""
-    changes: list[Change]
-    secrets_set: list[Path]
-    secrets_kept: list[Path]
-    """No value came for these, so the stored one stays."""
-    orphans: list[Path]
+    revision: Annotated[int, Meta(description="Before the edit for a plan, and after it for an apply.")]
+    changes: list[PlannedChange]
+    secrets_set: Annotated[list[SecretPlace], Meta(description="New values. They take effect at once.")]
+    secrets_kept: Annotated[list[SecretPlace], Meta(description="No value came, so the stored one stays.")]
+    secrets_deleted: Annotated[list[str], Meta(description="Pruned: no draft or live snapshot uses them.")]
+    orphans: Annotated[list[Path], Meta(description="Stored, not in the document, and kept.")]
     agents: list[AgentStatus]
 
 
 class Export(Struct, frozen=True):
     revision: int
-    document: dict[str, Any]
+    document: Annotated[dict[str, Any], Meta(description="A WorkspaceSpec, with defaults left out.")]
 
 
 def export(table: Table, workspace: Workspace) -> Export:
@@ -76,15 +89,18 @@ class _Proposal:
         if edit.document.get("name", workspace.name) != workspace.name:
             raise Invalid([Problem(("name",), f'this API key is for the workspace "{workspace.name}"')])
 
-        before = as_document(stored)
         given = {"name": workspace.name, **edit.document}
-        document, self._orphans = (given, []) if edit.prune else merge(before, given)
-        self._spec = parse(WorkspaceSpec, document)
-        if problems := [*problems_in(self._spec), *self._stages_in_use(stored)]:
+        self._spec, self._orphans = (checked_spec(given), []) if edit.prune else merge(stored, given)
+        if len(msgspec.json.encode(self._spec)) > MAX_WORKSPACE_BYTES:
+            raise Invalid(f"The workspace would be larger than {MAX_WORKSPACE_BYTES:,} bytes as JSON.")
+        if problems := list(self._stages_in_use(stored)):
             raise Invalid(problems)
-        self._changes = list(changes_between(before, as_document(self._spec)))
+        self._changes = [
+            PlannedChange(change.action, change.path, change.before, change.after, self._is_live(change))
+            for change in changes_between(stored, self._spec)
+        ]
 
-        values, self._kept = _secret_values(self._spec, self._secrets, edit)
+        values, self._kept = secret_values(self._spec, self._secrets, edit.document, edit.secrets)
         self._new_secrets = vault.differing(workspace.name, self._secrets, values)
         self._unused_slots = self._secrets.by_slot.keys() - self._slots_in_use() if edit.prune else set()
         self.changes_anything = bool(self._changes or self._new_secrets or self._unused_slots)
@@ -99,8 +115,9 @@ class _Proposal:
         return Plan(
             revision=self._workspace.revision,
             changes=self._changes,
-            secrets_set=[use.path for use in self._new_secrets],
-            secrets_kept=self._kept,
+            secrets_set=_places(self._new_secrets),
+            secrets_kept=_places(self._kept),
+            secrets_deleted=sorted(self._unused_slots),
             orphans=self._orphans,
             agents=agent_statuses(self._table, self._workspace, self._spec),
         )
@@ -111,14 +128,18 @@ class _Proposal:
         for slot in self._unused_slots:
             del self._secrets.by_slot[slot]
         workspace.revision += 1
-        workspace.timezone, workspace.language, workspace.settings = (
-            spec.timezone,
-            spec.language,
-            spec.settings,
-        )
-        workspace.channels, workspace.pipelines = spec.channels, spec.pipelines
+        workspace.timezone, workspace.language = spec.timezone, spec.language
+        workspace.settings, workspace.channels = spec.settings, spec.channels
+        workspace.pipelines = spec.pipelines
         workspace.published = self._still_published()
         self._table.commit([workspace, Revision(number=workspace.revision, spec=spec, at=now), self._secrets])
+
+    def _is_live(self, change: Change) -> bool:
+        match change.action, change.path:
+            case "remove", ("agents", name):
+                return name in self._workspace.published
+            case _:
+                return change.path[0] not in DRAFT_SECTIONS
 
     def _still_published(self) -> dict[str, int]:
         return {
@@ -147,35 +168,5 @@ def _stages(spec: WorkspaceSpec) -> dict[str, tuple[str, str]]:
     }
 
 
-def _secret_values(
-    spec: WorkspaceSpec, stored: Secrets, edit: Edit
-) -> tuple[dict[SecretUse, str], list[Path]]:
-    """The values that came with the edit, and the places in its document that keep their stored one."""
-    values: dict[SecretUse, str] = {}
-    kept: list[Path] = []
-    problems = []
-    for use in spec.secrets():
-        section, name, *_ = use.path
-        # An orphan may name the same variable and an origin that whoever holds the value has never seen.
-        if name not in edit.document.get(section, ()):
-            continue
-        if value := edit.secrets.get(use.ref.env, "").strip():
-            values[use] = value
-        elif slot_of(use) in stored.by_slot:
-            kept.append(use.path)
-        else:
-            destination = f" for {use.origin}" if use.origin else ""
-            problems.append(
-                Problem(use.path, f"{use.ref.env} is not set, and no secret is stored{destination}")
-            )
-    if problems := [*problems, *_unusable(values)]:
-        raise Invalid(problems)
-    return values, kept
-
-
-def _unusable(values: Mapping[SecretUse, str]) -> Iterator[Problem]:
-    for use, value in values.items():
-        if not value.isprintable():
-            yield Problem(use.path, f"{use.ref.env} holds a line break or another control character")
-        elif len(value.encode()) > MAX_SECRET_BYTES:
-            yield Problem(use.path, f"{use.ref.env} is longer than {MAX_SECRET_BYTES} bytes")
+def _places(uses: Iterable[SecretUse]) -> list[SecretPlace]:
+    return [SecretPlace(use.path, use.ref.env, use.origin) for use in uses]

@@ -1,22 +1,41 @@
-"""Mistakes in a workspace file that its schema cannot see."""
+"""Checking a workspace file: by its schema, and then for the mistakes that a schema cannot see."""
 
 from collections.abc import Collection, Iterator, Mapping
-from typing import Protocol
+from functools import cache
+from itertools import islice
+from typing import Any, Protocol
 from zoneinfo import available_timezones
 
 from balcao.crm.catalogue import OPERATIONS
-from balcao.errors import Path, Problem
+from balcao.drafts.unsupported import BUILT_IN_TOOLS, UNSUPPORTED, unsupported_in
+from balcao.errors import Invalid, Path, Problem
 from balcao.names import fold, suggest
 from balcao.tools.native import NATIVE_TOOLS
+from balcao.validation import MAX_PROBLEMS, parse
 from balcao.workspaces.spec import WorkspaceSpec
+
+_timezones = cache(available_timezones)  # it opens every zone's file
 
 
 class Checkable(Protocol):
     def problems(self) -> Iterator[Problem]: ...
 
 
+def checked_spec(document: dict[str, Any]) -> WorkspaceSpec:
+    """Raises Invalid with what is wrong."""
+    try:
+        spec = parse(WorkspaceSpec, document)
+    except Invalid as error:
+        unsupported = list(islice(unsupported_in(document), MAX_PROBLEMS))
+        others = [p for p in error.problems if not any(p.path[: len(u.path)] == u.path for u in unsupported)]
+        raise Invalid([*unsupported, *others]) from None
+    if problems := list(islice(problems_in(spec), MAX_PROBLEMS)):
+        raise Invalid(problems)
+    return spec
+
+
 def problems_in(spec: WorkspaceSpec) -> Iterator[Problem]:
-    yield from _reference(("timezone",), "time zone", spec.timezone, available_timezones())
+    yield from _reference(("timezone",), "time zone", spec.timezone, _timezones())
     sections: dict[str, Mapping[str, Checkable]] = {
         "models": spec.models,
         "channels": spec.channels,
@@ -56,14 +75,20 @@ def _agent_problems(spec: WorkspaceSpec) -> Iterator[Problem]:
     for name, agent in spec.agents.items():
         yield from _reference(("agents", name, "model"), "model", agent.model, spec.models)
         for index, tool in enumerate(agent.tools):
-            yield from _reference(("agents", name, "tools", index), "tool", tool, tools)
+            path = ("agents", name, "tools", index)
             if tool in agent.tools[:index]:
-                yield Problem(("agents", name, "tools", index), f'"{tool}" is listed twice')
+                yield Problem(path, "is listed twice")
+            elif tool in BUILT_IN_TOOLS and tool not in tools:
+                yield Problem(path, f"{tool} {UNSUPPORTED}. Remove it.")
+            else:
+                yield from _reference(path, "tool", tool, tools)
+        if agent.fallback_message.isspace():
+            yield Problem(("agents", name, "fallback_message"), 'must not be blank. For the default, use "".')
 
 
 def _reference(path: Path, noun: str, name: str, valid: Collection[str]) -> Iterator[Problem]:
     if name not in valid:
-        yield Problem(path, f'there is no {noun} named "{name}". {suggest(name, valid)}')
+        yield Problem(path, f'there is no {noun} named "{name[:100]}". {suggest(name, valid)}')
 
 
 def _repeats(values: Mapping[str, str]) -> Iterator[tuple[str, str]]:

@@ -2,55 +2,66 @@
 
 from typing import Any
 
-from balcao.errors import Path
-from balcao.names import fold
+from msgspec.structs import replace
 
-Document = dict[str, Any]
+from balcao.diff import as_document
+from balcao.drafts.checks import checked_spec
+from balcao.errors import Invalid, Path
+from balcao.names import fold
+from balcao.validation import parse
+from balcao.workspaces.pipelines import Pipeline, Stage
+from balcao.workspaces.spec import WorkspaceSpec
 
 # Keeping a left-out key of these could, for one, send a new provider's key to the old base_url.
-REPLACED_WHOLE = ("models", "channels", "tools")
+# A pipeline gets its left-out stages back only after the checks, whose positions must be the file's.
+REPLACED_WHOLE = ("models", "channels", "tools", "pipelines")
 
 
-def merge(stored: Document, given: Document) -> tuple[Document, list[Path]]:
-    """The merged document, and the orphans: what only `stored` has. `given` is not yet validated."""
+def merge(stored: WorkspaceSpec, given: dict[str, Any]) -> tuple[WorkspaceSpec, list[Path]]:
+    """The merged workspace, and the orphans: what only `stored` has. Raises Invalid."""
     orphans: list[Path] = []
-    return _merge(stored, given, (), orphans), orphans
+    spec = checked_spec(_merge(as_document(stored), given, (), orphans))
+    pipelines = {
+        name: _keep_stages(stored.pipelines.get(name, pipeline), pipeline, ("pipelines", name), orphans)
+        for name, pipeline in spec.pipelines.items()
+    }
+    return replace(spec, pipelines=pipelines), orphans
 
 
 def _merge(stored: Any, given: Any, path: Path, orphans: list[Path]) -> Any:
-    match path, stored, given:
-        case (section, _), _, _ if section in REPLACED_WHOLE:
-            return given
-        case ("pipelines", _), dict(), dict():
-            return _merge_pipeline(stored, given, path, orphans)
-        case _, dict(), dict():
-            merged = {
-                key: _merge(stored[key], value, (*path, key), orphans) if key in stored else value
-                for key, value in given.items()
-            }
-            for key, value in stored.items():
-                if key not in given:
-                    merged[key] = value
-                    whole_section = not path and isinstance(value, dict)
-                    orphans += [(key, entry) for entry in value] if whole_section else [(*path, key)]
-            return merged
-        case _:
-            return given
-
-
-def _merge_pipeline(stored: Document, given: Document, path: Path, orphans: list[Path]) -> Document:
-    """A left-out stage may hold deals, so it is kept, after the listed ones."""
-    lists = {key: given.get(key, []) for key in ("stages", "canonical_stages")}
-    if not all(isinstance(stages, list) for stages in lists.values()):
+    if not (isinstance(stored, dict) and isinstance(given, dict)) or (path[1:] and path[0] in REPLACED_WHOLE):
         return given
-    listed = {fold(_stage_name(stage)) for stages in lists.values() for stage in stages}
-    merged = dict(given)
-    for key, stages in lists.items():
-        if kept := [stage for stage in stored.get(key, []) if fold(_stage_name(stage)) not in listed]:
-            merged[key] = [*stages, *kept]
-            orphans += [(*path, key, _stage_name(stage)) for stage in kept]
+    merged = stored | given
+    for key, value in stored.items():
+        if key in given:
+            merged[key] = _merge(value, given[key], (*path, key), orphans)
+        elif not path and isinstance(value, dict):
+            orphans += [(key, entry) for entry in value]
+        else:
+            orphans.append((*path, key))
     return merged
 
 
-def _stage_name(stage: Any) -> str:
-    return str(stage.get("name", "") if isinstance(stage, dict) else stage)
+def _keep_stages(stored: Pipeline, given: Pipeline, path: Path, orphans: list[Path]) -> Pipeline:
+    """A left-out stage may hold deals. It stays in front of the stage that followed it, or else goes last."""
+    listed = {fold(stage.name) for stage in given.all_stages()}
+    lists = {}
+    for key in ("stages", "canonical_stages"):
+        stages = lists[key] = list(getattr(given, key))
+        orphans += [(*path, key, _name(s)) for s in getattr(stored, key) if fold(_name(s)) not in listed]
+        by_name = {fold(_name(stage)): stage for stage in stages}
+        position = len(stages)
+        for stage in reversed(getattr(stored, key)):
+            if (name := fold(_name(stage))) not in listed:
+                stages.insert(position, stage)
+            elif name in by_name:
+                position = stages.index(by_name[name])
+    try:
+        return parse(Pipeline, as_document(lists))
+    except Invalid as error:
+        advice = ", counting the stored ones that the file leaves out. Prune those."
+        raise Invalid(replace(p, message=p.message + advice).under(*path) for p in error.problems) from None
+
+
+def _name(stage: str | Stage) -> str:
+    return stage if isinstance(stage, str) else stage.name

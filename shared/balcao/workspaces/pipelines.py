@@ -15,7 +15,7 @@ Label = Annotated[
         min_length=1,
         max_length=100,
         pattern=r"^\S([^\n\r]*\S)?$",
-        title="one line of text with no space at either end",
+        description="Use one line of text, with no space at either end.",
     ),
 ]
 StageKind = Literal["open", "won", "lost"]

@@ -9,17 +9,21 @@ from balcao.channels.whatsapp.spec import WhatsAppSpec
 from balcao.models.spec import ModelSpec
 from balcao.spec import Language, SecretUse, Spec
 from balcao.tools.http.spec import HttpToolSpec
+from balcao.validation import NOT_BLANK
 from balcao.workspaces.pipelines import Label, Pipeline
 
 WORKSPACE_NAME = r"[a-z0-9][a-z0-9_-]{0,39}"
 NAME = r"[A-Za-z][A-Za-z0-9_-]{0,63}"
 
 WorkspaceName = Annotated[
-    str, Meta(pattern=f"^{WORKSPACE_NAME}$", title="up to 40 lower-case letters, digits, _ or -")
+    str, Meta(pattern=f"^{WORKSPACE_NAME}$", description="Use up to 40 lower-case letters, digits, _ or -.")
 ]
 Name = Annotated[
     str,
-    Meta(pattern=f"^{NAME}$", title="up to 64 unaccented letters, digits, _ or -, starting with a letter"),
+    Meta(
+        pattern=f"^{NAME}$",
+        description="Use up to 64 letters without accents, digits, _ or -, and start with a letter.",
+    ),
 ]
 
 
@@ -65,7 +69,7 @@ class CrmAccess(Spec, frozen=True):
 
 class AgentSpec(Spec, frozen=True):
     model: str
-    instructions: Annotated[str, Meta(min_length=1, max_length=200_000)]
+    instructions: Annotated[str, Meta(pattern=NOT_BLANK, max_length=200_000)]
     tools: Annotated[list[str], Meta(max_length=120)] = []
     crm: CrmAccess = field(default_factory=CrmAccess)
     limits: Limits = field(default_factory=Limits)

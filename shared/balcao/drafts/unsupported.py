@@ -1,0 +1,41 @@
+"""Parts of the workspace format that this version cannot run. Each is refused as that, and not as a typo."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from balcao.errors import Path, Problem
+
+SECTIONS = ("knowledge", "skills", "mcp_servers")
+AGENT_KEYS = ("knowledge", "skills", "mcp", "sub_agents", "routing", "transfers")
+TOOL_TYPES = ("message", "output", "code", "crm_action")
+BUILT_IN_TOOLS = (
+    "search_contacts",
+    "list_activities",
+    "load_tools",
+    "load_skill",
+    "write_todos",
+    "search_knowledge",
+    "transfer_conversation",
+)
+
+UNSUPPORTED = "is not supported by this version of Balcão"
+
+
+def unsupported_in(document: dict[str, Any]) -> Iterator[Problem]:
+    """`document` is not yet validated. A problem's path covers all that is pointless to check further."""
+    yield from _keys(document, SECTIONS, ())
+    for name, tool in _mapping(document.get("tools")).items():
+        if (kind := _mapping(tool).get("type")) in TOOL_TYPES:
+            yield Problem(("tools", name), f"type: {kind} {UNSUPPORTED}, which has only http tools")
+    for name, agent in _mapping(document.get("agents")).items():
+        yield from _keys(_mapping(agent), AGENT_KEYS, ("agents", name))
+        if _mapping(_mapping(agent).get("crm")).get("reach") == "workspace":
+            yield Problem(("agents", name, "crm", "reach"), f"workspace {UNSUPPORTED}. Use contact.")
+
+
+def _keys(mapping: dict[str, Any], keys: tuple[str, ...], path: Path) -> Iterator[Problem]:
+    return (Problem((*path, key), f"{UNSUPPORTED}. Remove it.") for key in mapping if key in keys)
+
+
+def _mapping(value: object) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
