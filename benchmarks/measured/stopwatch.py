@@ -1,0 +1,30 @@
+"""Reads the job that the benchmark left for this process, and times its turns."""
+
+import json
+import sys
+import time
+from collections.abc import Callable, Iterable
+from typing import Any
+
+
+def read_job() -> Any:
+    return json.load(sys.stdin.buffer)
+
+
+def time_turns(turn: Callable[[Any], object], inputs: Iterable[Any]) -> None:
+    """Prints, as the last line, the CPU time of all threads since the process began, after each turn."""
+    marks = []
+    for given in inputs:
+        turn(given)
+        marks.append(time.process_time())
+    print(json.dumps({"cpu_seconds": marks, "peak_bytes": _peak_bytes()}))
+
+
+def _peak_bytes() -> int:
+    if sys.platform == "linux":
+        # Here getrusage would give the parent's peak, if that was higher when it started this process.
+        with open("/proc/self/status") as status:  # noqa: PTH123
+            return 1024 * int(status.read().partition("VmHWM:")[2].split()[0])
+    import resource
+
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss

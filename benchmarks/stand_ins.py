@@ -1,0 +1,41 @@
+"""The two other services that Balcão's turn talks to. Each notes what it was asked."""
+
+import json
+
+from msgspec.structs import replace
+
+from balcao.local.server import json_response
+from balcao.local.stack import LOOPBACK_HOSTS
+from balcao.local.whatsapp.payloads import new_message_id
+from balcao.net.guarded import GuardedTransport
+from balcao.net.transport import FRAMING_HEADERS, Request, Response
+
+
+class GraphApi:
+    """Unlike the simulator it posts no statuses, which would set other functions working during a run."""
+
+    def __init__(self) -> None:
+        self.sent: list[str] = []
+
+    def __call__(self, request: Request) -> Response:
+        body = json.loads(request.body or b"")
+        if "text" not in body:
+            return json_response({"success": True})
+        self.sent.append(body["text"]["body"])
+        return json_response({"messages": [{"id": new_message_id()}]})
+
+
+class EngineRelay:
+    """Passes requests on to the local engine, so that they can be counted and can arrive over TLS."""
+
+    def __init__(self, engine_url: str) -> None:
+        self._engine_url = engine_url
+        self._transport = GuardedTransport(LOOPBACK_HOSTS)
+        self.services: list[str] = []
+
+    def __call__(self, request: Request) -> Response:
+        # The signature's scope is key/date/region/service/aws4_request.
+        self.services.append(request.headers["authorization"].split("/")[3])
+        response = self._transport.send(replace(request, url=self._engine_url + request.url))
+        headers = {name: value for name, value in response.headers.items() if name not in FRAMING_HEADERS}
+        return replace(response, headers=headers)

@@ -1,0 +1,40 @@
+"""The conversation that every contender has: 20 earlier messages, then three steps with four calls."""
+
+from typing import Any
+
+MODEL = "gpt-4o-mini"
+MODEL_KEY = "benchmark-model-key"
+
+INSTRUCTIONS = (
+    "You answer the customers of a furniture shop on WhatsApp. Look up customers, orders, deliveries and "
+    "payments with your tools before you say anything about them, and change a record only when the customer "
+    "has asked you to. Keep each answer to two or three friendly sentences. When the records do not hold the "
+    "answer, say so and offer to pass the question on to a colleague. Never promise a date or a discount "
+    "that is not on file."
+)
+
+EARLIER_TURNS = [
+    (
+        f"Good morning! Does the bookcase on page {page} come in oak too, and would you assemble it?",
+        f"It does. The one on page {page} comes in oak or walnut, and our drivers assemble it at no extra "
+        "charge on the day.",
+    )
+    for page in range(10, 20)
+]
+HISTORY = [
+    {"role": role, "content": text}
+    for turn in EARLIER_TURNS
+    for role, text in zip(("user", "assistant"), turn, strict=True)
+]
+
+QUESTION = "Please look at my details, my order and its delivery, and then confirm the order."
+MESSAGES = [*HISTORY, {"role": "user", "content": QUESTION}]
+STEPS: list[list[tuple[str, dict[str, Any]]]] = [
+    [
+        ("read_customer", {"reference": "C-204"}),
+        ("read_order", {"reference": "O-731"}),
+        ("read_delivery", {"reference": "D-058"}),
+    ],
+    [("edit_order", {"reference": "O-731", "state": "agreed", "total": 1849.9})],
+]
+REPLY = "Your order is confirmed, and the delivery is still booked for the address that we have."
