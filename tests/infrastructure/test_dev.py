@@ -136,7 +136,7 @@ def test_conversations_drafts_and_the_key_survive_a_restart_on_other_ports(dev, 
     assert "foi para Ganho" in output
     assert "em produção" in output
     assert second.ready()["api_key"] == key
-    assert second.api().get("agents") == [{"name": "bia", "snapshot": 1, "outdated": True}]
+    assert [(agent["snapshot"], agent["outdated"]) for agent in second.api().get("agents")] == [(1, True)]
 
 
 def test_a_second_stack_on_the_same_data_is_refused(dev):

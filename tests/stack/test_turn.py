@@ -55,6 +55,20 @@ def test_a_message_that_arrives_mid_turn_replaces_the_stale_reply_and_repeats_no
     assert customer.conversation["turns"] == 1
 
 
+def test_a_deal_opened_and_won_before_a_late_message_is_not_opened_again(business):
+    sale = [call("create_deal", title="Sofá"), call("move_deal", stage="Ganho")]
+    business.model.will(sale, held := Held("Vendido."), sale, "Vendido, e entrego amanhã.")
+    customer = business.customer()
+    customer.says("vou levar o sofá")
+    held.wait_until_asked()
+
+    customer.says("entrega amanhã?")
+    held.release()
+
+    assert customer.answers() == ["Vendido, e entrego amanhã."]
+    assert [deal["status"] for deal in customer.contact()["deals"]] == ["won"]
+
+
 def test_a_model_slower_than_the_lease_is_asked_once(business):
     business.model.will(held := Held("Demorei."))
     customer = business.customer()

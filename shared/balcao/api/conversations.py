@@ -104,8 +104,7 @@ class TracePage(Given, frozen=True):
 def list_traces(access: Access, conversation_id: str, given: TracePage) -> list[Trace]:
     """What each turn did, the latest first: steps, calls, results, timings and tokens."""
     conversation = load_conversation(access.table, conversation_id)
-    before = given.before and min(given.before, conversation.work.turns + 1)
-    return traces(access.table, conversation, given.limit, before)
+    return traces(access.table, conversation, given.limit, given.before)
 
 
 @route("GET", "/v1/contacts/{contact_id}")

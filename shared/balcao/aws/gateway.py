@@ -48,4 +48,5 @@ def _error_response(error: BalcaoError) -> Response:
     else:
         logger().info("request refused", status=status)
     body = {"error": str(error), "problems": error.problems if isinstance(error, Invalid) else []}
-    return Response(status, {"content-type": "application/json"}, msgspec.json.encode(body))
+    challenge = {"www-authenticate": "Bearer"} if isinstance(error, Unauthorized) else {}
+    return Response(status, {"content-type": "application/json", **challenge}, msgspec.json.encode(body))

@@ -13,7 +13,7 @@ from msgspec import Struct
 from balcao.channels.whatsapp.spec import WhatsAppSpec
 from balcao.cli.client import Api
 from balcao.cli.workspace_file import WorkspaceFile
-from balcao.drafts.checks import problems_in
+from balcao.drafts.checks import checked_spec
 from balcao.errors import Invalid, Unauthorized
 from balcao.ids import digest
 from balcao.local import sample_erp
@@ -23,7 +23,6 @@ from balcao.local.stack import GRAPH_ORIGIN, LOOPBACK_HOSTS, LocalStack
 from balcao.local.whatsapp import Number
 from balcao.models.spec import ModelSpec
 from balcao.net.transport import origin_of
-from balcao.validation import parse
 from balcao.workspaces.keys import authenticate, create_key, create_workspace
 from balcao.workspaces.spec import WorkspaceSpec, secrets_of
 from balcao.workspaces.workspace import find_workspace, load_draft, load_workspace
@@ -53,9 +52,7 @@ class DevWorkspace:
                 hosts.append(host)
         self.parameters = {"PrivateHosts": ",".join(dict.fromkeys(hosts))}
         try:
-            self._spec = parse(WorkspaceSpec, self._file.document)
-            if problems := list(problems_in(self._spec)):
-                raise Invalid(problems)
+            self._spec = checked_spec(self._file.document)
         except Invalid as error:
             raise self._file.located(error.problems) from None
         self.name = self._spec.name

@@ -44,7 +44,7 @@ class NewDeal(Input, frozen=True):
     stage: Annotated[str, Meta(description="Leave out for the first stage.")] = ""
 
 
-@operation("deals", "idempotent")
+@operation("deals", "write")
 def create_deal(context: LocalContext, given: NewDeal) -> DealView:
     """Opens a deal for this customer. Use it when they show interest in something that has no open deal
     yet. To advance an existing deal, use move_deal."""

@@ -65,7 +65,7 @@ class Trace(Struct):
 
 def traces(table: Table, conversation: Conversation, limit: int, before: int | None) -> list[Trace]:
     """The latest first."""
-    last = before - 1 if before else conversation.work.turns
+    last = min(before - 1, conversation.work.turns) if before else conversation.work.turns
     turns = read_turns(table, conversation.id, last - limit + 1, last)
     return [_trace(conversation.id, number, entries) for number, entries in islice(turns, limit)]
 
