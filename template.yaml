@@ -33,6 +33,7 @@ Globals:
         BALCAO_QUEUE: !Ref WakeUps
         # By name, because the state machine in turn refers to the functions.
         BALCAO_STATE_MACHINE: !Sub arn:${AWS::Partition}:states:${AWS::Region}:${AWS::AccountId}:stateMachine:${AWS::StackName}-calls
+        BALCAO_EVENT_BUS: !Ref EventBus
         BALCAO_LEASE_SECONDS: !Ref LeaseSeconds
         BALCAO_PRIVATE_HOSTS: !Ref PrivateHosts
         BALCAO_ORIGIN_OVERRIDES: !Ref OriginOverrides
@@ -72,6 +73,8 @@ Resources:
         BlockPublicPolicy: true
         IgnorePublicAcls: true
         RestrictPublicBuckets: true
+      LifecycleConfiguration:
+        Rules: [{Id: AbandonedUploads, Prefix: uploads/, Status: Enabled, ExpirationInDays: 1}]
 
   SecretsKey:
     Type: AWS::KMS::Key
@@ -92,6 +95,11 @@ Resources:
     Type: AWS::SQS::Queue
     Properties:
       MessageRetentionPeriod: 1209600
+
+  EventBus:
+    Type: AWS::Events::EventBus
+    Properties:
+      Name: !Ref AWS::StackName
 
   # ---- Code
 
@@ -277,7 +285,7 @@ Resources:
             Resource: !GetAtt Table.Arn
             Condition:
               ForAnyValue:StringLike:
-                dynamodb:LeadingKeys: ["*#workspace", "*#revisions", "*#snapshots#*", "*#secrets", "*#keys"]
+                dynamodb:LeadingKeys: ["*#workspace", "*#revisions", "*#snapshots#*", "*#secrets", "*#keys", "*#audit", "*#gallery"]
           - Effect: Deny
             Action: s3:PutObject
             Resource:
@@ -285,6 +293,8 @@ Resources:
               - !Sub ${Bucket.Arn}/records/*/revisions/*
               - !Sub ${Bucket.Arn}/records/*/snapshots/*
               - !Sub ${Bucket.Arn}/records/*/secrets/*
+              - !Sub ${Bucket.Arn}/records/*/audit/*
+              - !Sub ${Bucket.Arn}/records/*/gallery/*
 
   InboundRole:
     Type: AWS::IAM::Role
@@ -341,6 +351,12 @@ Resources:
                 Resource: !GetAtt SecretsKey.Arn
                 Condition: {StringEqualsIfExists: {"kms:EncryptionContext:purpose": [channel, model]}}
               - Effect: Allow
+                Action: s3:GetObject
+                Resource: !Sub ${Bucket.Arn}/gallery/*
+              - Effect: Allow
+                Action: events:PutEvents
+                Resource: !GetAtt EventBus.Arn
+              - Effect: Allow
                 Action: bedrock:InvokeModel
                 Resource:
                   - !Sub arn:${AWS::Partition}:bedrock:*::foundation-model/*
@@ -366,6 +382,9 @@ Resources:
                 Action: kms:Decrypt
                 Resource: !GetAtt SecretsKey.Arn
                 Condition: {StringEqualsIfExists: {"kms:EncryptionContext:purpose": tool}}
+              - Effect: Allow
+                Action: lambda:InvokeFunction
+                Resource: !Sub arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:balcao-tool-*
 
   ApiRole:
     Type: AWS::IAM::Role
@@ -388,6 +407,12 @@ Resources:
               - Effect: Allow
                 Action: sqs:SendMessage*
                 Resource: !GetAtt WakeUps.Arn
+              - Effect: Allow
+                Action: states:StartExecution
+                Resource: !Sub arn:${AWS::Partition}:states:${AWS::Region}:${AWS::AccountId}:stateMachine:${AWS::StackName}-calls
+              - Effect: Allow
+                Action: [s3:GetObject, s3:PutObject, s3:DeleteObject]
+                Resource: [!Sub "${Bucket.Arn}/uploads/*", !Sub "${Bucket.Arn}/gallery/*"]
               - Effect: Allow
                 Action: kms:Encrypt
                 Resource: !GetAtt SecretsKey.Arn

@@ -17,12 +17,18 @@ class Workflows(Protocol):
         """Has each call dispatched, then wakes the turn. Starting the same execution again does nothing."""
 
 
+class Events(Protocol):
+    def publish(self, kind: str, detail: object) -> None:
+        """For the user's own automations. Raises unless it was taken."""
+
+
 class Services(Struct, frozen=True):
     clock: Clock
     store: Store
     vault: Vault
     queue: Queue
     workflows: Workflows
+    events: Events
     transport: Transport
     lease_seconds: float
     """How long after a worker's last sign of life another one takes over."""

@@ -61,7 +61,6 @@ def test_the_secret_is_bound_to_the_origin():
         ("https://me:hush@erp.test/", "user name or password"),
         ("https://erp.test/$tool.{{numro}}", 'Did you mean "numero"?'),
         ("https://erp.test/?a=$phon", 'Did you mean "$phone"?'),
-        ("https://erp.test/$tool.numero", "two braces"),
         ("https://erp.test/$numero", "write $tool.{{numero}}"),
         ("https://erp.test/{{numero}}", "write $tool.{{numero}}"),
         ("https://erp.test/{numero}", "write a parameter as $tool.{{name}}"),

@@ -89,5 +89,12 @@ def test_each_role_has_only_the_actions_that_its_function_takes(business, as_rol
         "Inbound": {"wake a turn"},
         "Turn": {"wake a turn", "start calls"},
         "Dispatch": set(),
-        "Api": {"make a key", "change the workspace", "wake a turn", "list conversations", "encrypt"},
+        "Api": {
+            "make a key",
+            "change the workspace",
+            "wake a turn",
+            "start calls",
+            "list conversations",
+            "encrypt",
+        },
     }

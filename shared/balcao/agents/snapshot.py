@@ -9,8 +9,7 @@ from balcao.models.spec import ModelSpec
 from balcao.spec import Language, SecretUse
 from balcao.store.table import Key, Record, Table
 from balcao.tools.contract import Tool
-from balcao.tools.http.spec import HttpToolSpec
-from balcao.workspaces.spec import AgentSpec, secrets_of
+from balcao.workspaces.spec import AgentSpec, ToolSpec, secrets_of
 
 DRAFT_KEPT_SECONDS = 7 * 86400
 
@@ -21,7 +20,7 @@ class Source(Struct, frozen=True):
     agent: AgentSpec
     language: Language
     models: dict[str, ModelSpec]
-    tools: dict[str, HttpToolSpec]
+    tools: dict[str, ToolSpec]
 
     def secrets(self) -> Iterator[SecretUse]:
         yield from secrets_of("models", self.models)

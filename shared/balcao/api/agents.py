@@ -1,15 +1,13 @@
-"""Routes for publishing agents and for test chat."""
+"""Routes for publishing agents."""
 
 from typing import Annotated
 
-from msgspec import Meta, Struct
+from msgspec import Meta
 
 from balcao.agents import publishing
-from balcao.agents.rehearsal import rehearse
 from balcao.agents.snapshot import Source, load_snapshot
 from balcao.api.route import Access, Given, Number, PageSize, route
 from balcao.diff import Change
-from balcao.validation import NOT_BLANK
 from balcao.workspaces.workspace import load_draft
 
 
@@ -70,24 +68,6 @@ def diff_agent(access: Access, agent: str, given: Comparison) -> list[Change]:
     return publishing.compare(access.table, access.workspace, agent, given.old, given.new)
 
 
-class TestMessage(Given, frozen=True):
-    text: Annotated[str, Meta(pattern=NOT_BLANK, max_length=4096)]
-    conversation_id: Annotated[
-        str, Meta(max_length=40, description="Leave out to start a new test chat.")
-    ] = ""
-
-
-class TestChat(Struct, frozen=True):
-    conversation_id: str
-
-
-@route("POST", "/v1/agents/{agent}/chat")
-def chat_with_draft(access: Access, agent: str, given: TestMessage) -> TestChat:
-    """Says something to the agent's draft. Poll the conversation until it is no longer busy."""
-    chat = rehearse(access.services, access.table, access.workspace, agent, given.text, given.conversation_id)
-    return TestChat(chat.id)
-
-
 ROUTES = [
     list_agents,
     publish_agent,
@@ -95,5 +75,4 @@ ROUTES = [
     list_snapshots,
     get_snapshot,
     diff_agent,
-    chat_with_draft,
 ]

@@ -6,7 +6,7 @@ from urllib.parse import parse_qsl, unquote
 
 import msgspec
 
-from balcao.api import agents, conversations, workspace
+from balcao.api import access, agents, conversations, diagnostics, gallery, rehearsal, tools, workspace
 from balcao.api.openapi import openapi_document
 from balcao.api.route import Access, Given, Route
 from balcao.errors import Invalid, NotFound
@@ -17,7 +17,8 @@ from balcao.validation import parse, schema_of
 from balcao.workspaces.keys import authenticate
 from balcao.workspaces.workspace import load_workspace
 
-ROUTES = [*workspace.ROUTES, *agents.ROUTES, *conversations.ROUTES]
+SECTIONS = (workspace, agents, rehearsal, tools, gallery, diagnostics, conversations, access)
+ROUTES: list[Route] = [route for section in SECTIONS for route in section.ROUTES]
 
 
 def respond(services: Services, request: Request) -> Response:
@@ -39,9 +40,9 @@ def respond(services: Services, request: Request) -> Response:
         given = _body(kind, request.body)
     if kind is not Given:
         parameters["given"] = given
-    access = Access(services, table, load_workspace(table), services.clock.now())
-    response = _json(route.run(access, **parameters))
-    logger().info("request served", workspace=access.workspace.name, route=route.run.__name__)
+    granted = Access(services, table, load_workspace(table), services.clock.now())
+    response = _json(route.run(granted, **parameters))
+    logger().info("request served", workspace=granted.workspace.name, route=route.run.__name__)
     return response
 
 

@@ -8,6 +8,7 @@ from msgspec import Meta, Struct
 
 from balcao.services import Services
 from balcao.store.table import Table
+from balcao.workspaces.permissions import Permission
 from balcao.workspaces.workspace import Workspace
 
 PageSize = Annotated[int, Meta(ge=1, le=100, description="The most to return.")]
@@ -30,6 +31,7 @@ class Given(Struct, frozen=True, forbid_unknown_fields=True):
 class Route(Struct, frozen=True):
     method: str
     path: str
+    permission: Permission
     run: Callable[..., Any]
     """Takes the access, each {parameter} of the path by name, and optionally `given`."""
 
@@ -42,5 +44,7 @@ class Route(Struct, frozen=True):
         return found.groupdict() if found else None
 
 
-def route(method: str, path: str) -> Callable[[Callable[..., Any]], Route]:
-    return lambda run: Route(method, path, run)
+def route(
+    method: str, path: str, permission: Permission = "keys.manage"
+) -> Callable[[Callable[..., Any]], Route]:
+    return lambda run: Route(method, path, permission, run)

@@ -27,6 +27,7 @@ class Environment(Struct, frozen=True, rename=lambda name: f"BALCAO_{name.upper(
     key: str
     queue: str
     state_machine: str
+    event_bus: str
     lease_seconds: Annotated[float, Meta(ge=1)]
     private_hosts: str = ""
     """Separated by commas."""
@@ -81,6 +82,21 @@ class StepFunctions:
                 raise
 
 
+class EventBridge:
+    def __init__(self, clients: Clients, bus: str) -> None:
+        self._clients, self._bus = clients, bus
+
+    def publish(self, kind: str, detail: object) -> None:
+        entry = {
+            "EventBusName": self._bus,
+            "Source": "balcao",
+            "DetailType": kind,
+            "Detail": msgspec.json.encode(detail).decode(),
+        }
+        if self._clients.call("events", "put_events", Entries=[entry]).get("FailedEntryCount"):
+            raise Unavailable("The event bus did not take the event.")
+
+
 class KmsCipher:
     def __init__(self, clients: Clients, key: str) -> None:
         self._clients, self._key = clients, key
@@ -107,6 +123,7 @@ def build_services(variables: Mapping[str, str], clients: Clients) -> Services:
         vault=Vault(KmsCipher(clients, environment.key)),
         queue=SqsQueue(clients, environment.queue),
         workflows=StepFunctions(clients, environment.state_machine),
+        events=EventBridge(clients, environment.event_bus),
         transport=GuardedTransport(
             _listed(environment.private_hosts), {origin: to for origin, _, to in overrides}
         ),

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from balcao.cli import editing, inspecting
+from balcao.cli import access, diagnostics, editing, gallery, inspecting, operator, tools
 from balcao.cli.keys import keys
 from balcao.errors import BalcaoError
 
@@ -63,5 +63,10 @@ for command in (
     inspecting.trace,
     inspecting.alerts,
     keys,
+    *tools.COMMANDS,
+    *gallery.COMMANDS,
+    *diagnostics.COMMANDS,
+    *access.COMMANDS,
+    *operator.COMMANDS,
 ):
     main.add_command(command)

@@ -7,7 +7,7 @@ from balcao.errors import Path, Problem
 
 SECTIONS = ("knowledge", "skills", "mcp_servers")
 AGENT_KEYS = ("knowledge", "skills", "mcp", "sub_agents", "routing", "transfers")
-TOOL_TYPES = ("message", "output", "code", "crm_action")
+TOOL_TYPES = ("crm_action",)
 BUILT_IN_TOOLS = (
     "search_contacts",
     "list_activities",
@@ -26,7 +26,7 @@ def unsupported_in(document: dict[str, Any]) -> Iterator[Problem]:
     yield from _keys(document, SECTIONS, ())
     for name, tool in _mapping(document.get("tools")).items():
         if (kind := _mapping(tool).get("type")) in TOOL_TYPES:
-            yield Problem(("tools", name), f"type: {kind} {UNSUPPORTED}, which has only http tools")
+            yield Problem(("tools", name), f"type: {kind} {UNSUPPORTED}")
     for name, agent in _mapping(document.get("agents")).items():
         yield from _keys(_mapping(agent), AGENT_KEYS, ("agents", name))
         if _mapping(_mapping(agent).get("crm")).get("reach") == "workspace":

@@ -1,13 +1,14 @@
 """The one contract that every kind of tool keeps."""
 
-from collections.abc import Callable
-from typing import Any, Literal
+from collections.abc import Callable, Collection
+from typing import Annotated, Any, Literal
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
+from balcao.channels.outgoing import Outgoing
 from balcao.clock import Clock
 from balcao.net.transport import Transport
-from balcao.spec import SecretUse
+from balcao.spec import SecretUse, Spec
 
 Effect = Literal["read", "idempotent", "write"]
 """`read` changes nothing. `idempotent` changes something but is safe to repeat. `write` is not."""
@@ -28,6 +29,21 @@ class Tool(Struct, frozen=True, omit_defaults=True):
     executor: str
     config: str = ""
     """JSON text that only the executor reads."""
+    variables: tuple[str, ...] = ()
+    """The context variables that it reads. Only these are looked up for it."""
+    needs: tuple[str, ...] = ()
+    """Without these it is not offered: "phone", "media:NAME" or "function:NAME"."""
+    grounded: tuple[str, ...] = ()
+    """Parameters whose values must come from the conversation."""
+    private: bool = False
+    """Its output goes only to the customer, so it may read fields that hold direct-mode results."""
+
+
+class Save(Struct, frozen=True):
+    scope: Literal["contact", "conversation"]
+    name: str
+    value: Any
+    """None clears the field."""
 
 
 class Outcome(Struct, frozen=True, omit_defaults=True):
@@ -37,6 +53,29 @@ class Outcome(Struct, frozen=True, omit_defaults=True):
     """What the model reads."""
     direct: str = ""
     """Goes to the customer as it is, and never to a model, a log or a trace."""
+    messages: tuple[Outgoing, ...] = ()
+    """For the customer, in order."""
+    saves: tuple[Save, ...] = ()
+    """Committed with the result. A private tool's are stored as sensitive."""
+    values: dict[str, Any] = {}
+    """Mapped values, for the later steps of an output tool's branch. None from a private tool."""
+    shown: str = ""
+    """For staff and never for the model: the request that a test chat held back."""
+
+
+class Retry(Spec, frozen=True):
+    """For calls that are safe to repeat."""
+
+    attempts: Annotated[int, Meta(ge=1, le=5, description="The first try included.")] = 3
+    wait_seconds: Annotated[
+        float, Meta(ge=0, le=10, description="Before the second try. Each later wait is four times longer.")
+    ] = 0.25
+
+
+class Pretence(Struct, frozen=True):
+    """Test chat: the call is not made. `response` stands for what the other system would answer."""
+
+    response: Any = None
 
 
 class Caller(Struct, frozen=True, omit_defaults=True):
@@ -47,6 +86,8 @@ class Caller(Struct, frozen=True, omit_defaults=True):
     contact_id: str
     phone: str = ""
     name: str = ""
+    values: dict[str, Any] = {}
+    """The deal's and the fields' variables, by placeholder. One with no value is left out."""
 
 
 class OutsideContext(Struct, frozen=True):
@@ -59,6 +100,11 @@ class OutsideContext(Struct, frozen=True):
     clock: Clock
     transport: Transport
     reveal: Callable[[SecretUse], str]
+    retry: Retry = Retry()
+    pretence: Pretence | None = None
+    workspace: str = ""
+    functions: Callable[[], Collection[str]] = tuple
+    """The Lambda functions that the operator allows this workspace, as of now."""
 
 
 OutsideExecutor = Callable[[Tool, Arguments, OutsideContext], Outcome]

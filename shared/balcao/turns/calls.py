@@ -130,6 +130,7 @@ class Calls:
 
     def _write(self, call: Cleared) -> None:
         result, changes = self._run(call)
+        self._outbox.queue_content(result.outcome.messages)
         self._state.commit(changes, entries=[result], check=self._outbox.check_gate)
 
     def _hand_off(self, step_number: int, wave: list[Cleared]) -> None:

@@ -85,6 +85,10 @@ def _run(
         clock=services.clock,
         transport=services.transport,
         reveal=reveal,
+        retry=call.retry,
+        pretence=call.pretence,
+        workspace=reference.workspace,
+        functions=lambda: load_workspace(table).functions,
     )
     try:
         return execute(call.tool, call.arguments, context)

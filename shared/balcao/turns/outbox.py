@@ -1,8 +1,10 @@
 """Sending, at most once: a message is marked before it goes, by a commit that also passes the gate."""
 
 import threading
+from collections.abc import Sequence
 
 from balcao.channels.interface import Accepted, Channel, Refused, SendOutcome
+from balcao.channels.outgoing import Outgoing
 from balcao.conversations.records import Conversation, Message, message_key, outgoing_id
 from balcao.conversations.statuses import advance, reference_to
 from balcao.observability import count
@@ -48,6 +50,10 @@ class Outbox:
             self._messages[message.id] = message
             turn.outbox.append(message.id)
             state.unsaved.append(message)
+
+    def queue_content(self, contents: Sequence[Outgoing], sensitive: bool = False) -> None:
+        if self.channel:
+            self.queue([part for content in contents for part in self.channel.split(content.text)], sensitive)
 
     def send_next(self) -> None:
         """Raises Closed if the gate is, and SetAside to wait for another try."""

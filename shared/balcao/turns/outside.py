@@ -1,8 +1,10 @@
 """A call that leaves the platform. The turn writes it down, and `dispatch` claims it and adds the outcome."""
 
+from msgspec import field
+
 from balcao.conversations.records import conversation_key
 from balcao.store.table import Key, Record
-from balcao.tools.contract import Arguments, Caller, Outcome, Tool
+from balcao.tools.contract import Arguments, Caller, Outcome, Pretence, Retry, Tool
 
 KEPT_SECONDS = 86400
 
@@ -16,6 +18,8 @@ class OutsideCall(Record, kw_only=True):
     arguments: Arguments
     caller: Caller
     deadline: float
+    retry: Retry = field(default_factory=Retry)
+    pretence: Pretence | None = None
     claims: int = 0
     outcome: Outcome | None = None
     milliseconds: int = 0

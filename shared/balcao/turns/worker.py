@@ -14,6 +14,7 @@ from balcao.observability import count
 from balcao.services import Services
 from balcao.store.table import Table
 from balcao.tools.local import LocalExecutor
+from balcao.tools.message.execute import run_message_tool
 from balcao.tools.native import read_clock
 from balcao.turns.connections import channel_for, model_for
 from balcao.turns.journal import Entry, Heard, Started, read_turns
@@ -32,7 +33,11 @@ CLOCK_SKEW_SECONDS = 1
 LATE_START_SECONDS = 60
 """What a turn gets when an outage has already used up its time: a late answer beats an apology."""
 
-LOCAL_EXECUTORS: Mapping[str, LocalExecutor] = {"crm": run_crm_tool, "clock": read_clock}
+LOCAL_EXECUTORS: Mapping[str, LocalExecutor] = {
+    "crm": run_crm_tool,
+    "clock": read_clock,
+    "message": run_message_tool,
+}
 
 
 class Worker:

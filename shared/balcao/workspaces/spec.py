@@ -8,7 +8,9 @@ from msgspec import Meta, field
 from balcao.channels.whatsapp.spec import WhatsAppSpec
 from balcao.models.spec import ModelSpec
 from balcao.spec import Language, SecretUse, Spec
+from balcao.tools.code.spec import CodeToolSpec
 from balcao.tools.http.spec import HttpToolSpec
+from balcao.tools.message.spec import MessageToolSpec
 from balcao.validation import NOT_BLANK
 from balcao.workspaces.pipelines import Label, Pipeline
 
@@ -25,6 +27,8 @@ Name = Annotated[
         description="Use up to 64 letters without accents, digits, _ or -, and start with a letter.",
     ),
 ]
+
+ToolSpec = HttpToolSpec | MessageToolSpec | CodeToolSpec
 
 
 class LoopGuard(Spec, frozen=True):
@@ -85,7 +89,7 @@ class WorkspaceSpec(Spec, frozen=True):
     models: Annotated[dict[Name, ModelSpec], Meta(max_length=100)] = {}
     channels: Annotated[dict[Name, WhatsAppSpec], Meta(max_length=100)] = {}
     pipelines: Annotated[dict[Label, Pipeline], Meta(max_length=50)] = {}
-    tools: Annotated[dict[Name, HttpToolSpec], Meta(max_length=2000)] = {}
+    tools: Annotated[dict[Name, ToolSpec], Meta(max_length=2000)] = {}
     agents: Annotated[dict[Name, AgentSpec], Meta(max_length=200)] = {}
 
     def secrets(self) -> Iterator[SecretUse]:
@@ -94,9 +98,7 @@ class WorkspaceSpec(Spec, frozen=True):
         yield from secrets_of("tools", self.tools)
 
 
-def secrets_of(
-    section: str, specs: Mapping[str, ModelSpec | WhatsAppSpec | HttpToolSpec]
-) -> Iterator[SecretUse]:
+def secrets_of(section: str, specs: Mapping[str, ModelSpec | WhatsAppSpec | ToolSpec]) -> Iterator[SecretUse]:
     """With paths from the top of the file."""
     for name, spec in specs.items():
         for use in spec.secrets():

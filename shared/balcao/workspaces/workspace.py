@@ -24,6 +24,10 @@ class Workspace(Record, kw_only=True):
     settings: Settings = field(default_factory=Settings)
     channels: dict[str, WhatsAppSpec] = {}
     pipelines: dict[str, Pipeline] = {}
+    skills: list[str] = []
+    """The names of its own, so that a turn can tell when a snapshot's skill has been deleted."""
+    functions: list[str] = []
+    """The Lambda functions that its code tools may invoke. Only the operator sets these."""
     published: dict[str, int] = {}
     """The snapshot that customers get, by agent."""
     last_snapshot: dict[str, int] = {}

@@ -7,7 +7,8 @@ from urllib.parse import quote, unquote
 
 from balcao.net.transport import Request
 from balcao.tools.contract import Arguments, Caller, Effect
-from balcao.tools.http.placeholders import (
+from balcao.tools.http.spec import FORM_TYPE, HttpRequestSpec
+from balcao.tools.placeholders import (
     PHONE,
     Values,
     as_json,
@@ -17,7 +18,6 @@ from balcao.tools.http.placeholders import (
     sole_placeholder,
     values_of,
 )
-from balcao.tools.http.spec import FORM_TYPE, HttpRequestSpec
 
 MAX_URL_CHARACTERS = 8000
 

@@ -10,8 +10,8 @@ from typing import Any, Self
 from balcao.net.transport import Response
 from balcao.tools.contract import MAX_RESULT_CHARACTERS, Arguments, Caller, Outcome, clip
 from balcao.tools.http.json_path import JsonPath
-from balcao.tools.http.placeholders import as_json, as_text, fill, placeholder_for, placeholders_in, values_of
 from balcao.tools.http.spec import HttpResponseSpec, HttpToolSpec
+from balcao.tools.placeholders import as_json, as_text, fill, placeholder_for, placeholders_in, values_of
 
 MAX_EXCERPT_CHARACTERS = 1000
 SENT_DIRECTLY = "The result was sent to the customer. You cannot see it, and need not repeat it."

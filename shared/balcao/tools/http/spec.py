@@ -4,22 +4,23 @@ import re
 from collections.abc import Collection, Iterator
 from typing import Annotated, Any, Literal
 
-import msgspec
 from msgspec import Meta, field
 
-from balcao.errors import Path, Problem
+from balcao.errors import Problem
 from balcao.net.transport import FRAMING_HEADERS, origin_of
 from balcao.spec import SecretUse, Spec
 from balcao.tools.contract import Effect, Tool
 from balcao.tools.http.auth import Auth, HeaderName
-from balcao.tools.http.parameters import Parameter, ParameterName, object_schema
-from balcao.tools.http.placeholders import (
+from balcao.tools.placeholders import (
+    KEY_IS_FIXED,
     fill,
     is_meant_as_placeholder,
     mistakes_in,
     placeholders_in,
     sole_placeholder,
+    template_problems,
 )
+from balcao.tools.spec import BaseToolSpec
 
 Method = Literal["GET", "POST", "PUT", "PATCH", "DELETE"]
 MappedName = Annotated[
@@ -38,7 +39,6 @@ _EFFECTS: dict[Method, Effect] = {
 _CREDENTIAL_HEADER = (
     r"(?i)(authorization|auth|cookie|(api|access|app|subscription).?key|token|secret|password|senha)$"
 )
-_KEY_IS_FIXED = "a placeholder can stand only in a value, never in a key"
 
 
 class HttpRequestSpec(Spec, frozen=True):
@@ -60,7 +60,7 @@ class HttpRequestSpec(Spec, frozen=True):
         yield from self._header_problems()
         yield from self._body_problems()
         for key in ("query", "headers", "body"):
-            yield from _template_problems(getattr(self, key), names, (key,))
+            yield from template_problems(getattr(self, key), names, (key,))
 
     def _url_mistakes(self, names: Collection[str]) -> Iterator[str]:
         base, segments, query = self.url_parts()
@@ -74,7 +74,7 @@ class HttpRequestSpec(Spec, frozen=True):
             return
         pairs = [piece.partition("=") for piece in query]
         if any(is_meant_as_placeholder(key) for key, _, _ in pairs):
-            yield _KEY_IS_FIXED
+            yield KEY_IS_FIXED
         templates = [*segments, *(value for _, _, value in pairs)]
         mistakes = [mistake for template in templates for mistake in mistakes_in(template, names)]
         yield from mistakes
@@ -133,13 +133,11 @@ class HttpResponseSpec(Spec, frozen=True):
                 JsonPath(expression)
             except ValueError as error:
                 yield Problem(("map", name), str(error))
-        yield from _template_problems(self.output, [*self.map, *parameters], ("output",))
+        yield from template_problems(self.output, [*self.map, *parameters], ("output",))
 
 
-class HttpToolSpec(Spec, frozen=True, tag_field="type", tag="http"):
-    description: Annotated[str, Meta(min_length=1, max_length=4000)]
+class HttpToolSpec(BaseToolSpec, frozen=True, kw_only=True, tag="http"):
     request: HttpRequestSpec
-    parameters: dict[ParameterName, Parameter] = field(default_factory=dict)
     auth: Auth | None = None
     response: HttpResponseSpec | None = None
     mode: Annotated[
@@ -149,9 +147,7 @@ class HttpToolSpec(Spec, frozen=True, tag_field="type", tag="http"):
     timeout_seconds: Annotated[float, Meta(gt=0, le=60, description="For all tries together.")] = 20
 
     def problems(self) -> Iterator[Problem]:
-        """Mistakes that the schema cannot express, with paths relative to this spec."""
-        for name, parameter in self.parameters.items():
-            yield from (problem.under("parameters", name) for problem in parameter.problems())
+        yield from super().problems()
         yield from (problem.under("request") for problem in self.request.problems(self.parameters))
         for name in self.request.headers:
             if self.auth and name.lower() == self.auth.header.lower():
@@ -168,24 +164,5 @@ class HttpToolSpec(Spec, frozen=True, tag_field="type", tag="http"):
             yield SecretUse(("auth", "secret"), self.auth.secret, origin_of(self.request.url))
 
     def compile(self, name: str) -> Tool:
-        return Tool(
-            name=name,
-            description=self.description,
-            parameters=msgspec.json.encode(object_schema(self.parameters)).decode(),
-            effect=self.effect or _EFFECTS[self.request.method],
-            executor="http",
-            config=msgspec.json.encode(self).decode(),
-        )
-
-
-def _template_problems(template: object, names: Collection[str], path: Path) -> Iterator[Problem]:
-    if isinstance(template, str):
-        yield from (Problem(path, message) for message in mistakes_in(template, names))
-    elif isinstance(template, list):
-        for index, item in enumerate(template):
-            yield from _template_problems(item, names, (*path, index))
-    elif isinstance(template, dict):
-        for key, item in template.items():
-            if is_meant_as_placeholder(key):
-                yield Problem((*path, key), _KEY_IS_FIXED)
-            yield from _template_problems(item, names, (*path, key))
+        effect = self.effect or _EFFECTS[self.request.method]
+        return self._as_tool(name, effect, "http", private=self.mode == "direct")

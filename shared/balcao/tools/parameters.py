@@ -24,6 +24,9 @@ class Parameter(Spec, frozen=True):
     type: Literal["string", "number", "integer", "boolean", "enum", "list", "object"]
     description: Annotated[str, Meta(max_length=2000)] = ""
     required: bool = False
+    from_conversation: Annotated[
+        bool, Meta(description="Refuse a value that neither the customer nor a tool gave.")
+    ] = False
     values: Annotated[tuple[str, ...], Meta(description="The choices of an enum.")] = ()
     items: Annotated["Parameter | None", Meta(description="What a list holds. Text by default.")] = None
     properties: Annotated[
@@ -38,6 +41,10 @@ class Parameter(Spec, frozen=True):
             yield Problem(("values",), "is required for an enum: list the choices")
         if len(set(self.values)) < len(self.values):
             yield Problem(("values",), "must not repeat a choice")
+        if self.from_conversation and self.type in ("boolean", "enum"):
+            yield Problem(("from_conversation",), "is for values that a customer types, not for choices")
+        if any(inner.from_conversation for inner in (*self.properties.values(), self.items) if inner):
+            yield Problem(("from_conversation",), "goes on the whole parameter, not on one of its parts")
         if self.items:
             yield from (problem.under("items") for problem in self.items.problems())
         for name, parameter in self.properties.items():

@@ -1,0 +1,30 @@
+"""Which of an agent's tools can be offered, and what the others lack."""
+
+from functools import cached_property
+
+from balcao.gallery.catalogue import gallery_names
+from balcao.store.table import Table
+from balcao.tools.contract import Tool
+from balcao.workspaces.workspace import Workspace
+
+
+class Availability:
+    """These are live rather than pinned, so an upload or the operator's permission needs no publish."""
+
+    def __init__(self, table: Table, workspace: Workspace) -> None:
+        self._table, self._workspace = table, workspace
+
+    def missing(self, tool: Tool) -> list[str]:
+        """In words, what keeps the tool out of every turn."""
+        return [reason for need in tool.needs if (reason := self._unmet(*need.split(":", 1)))]
+
+    def _unmet(self, kind: str, name: str = "") -> str:
+        if kind == "media" and name not in self._gallery:
+            return f'the gallery has no file named "{name}"'
+        if kind == "function" and name not in self._workspace.functions:
+            return f'the operator has not allowed the function "{name}" for this workspace'
+        return ""
+
+    @cached_property
+    def _gallery(self) -> set[str]:
+        return gallery_names(self._table)

@@ -1,0 +1,5 @@
+"""Routes."""
+
+from balcao.api.route import Route
+
+ROUTES: list[Route] = []

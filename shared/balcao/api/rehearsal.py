@@ -1,0 +1,30 @@
+"""The route for test chat."""
+
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from balcao.agents.rehearsal import rehearse
+from balcao.api.route import Access, Given, route
+from balcao.validation import NOT_BLANK
+
+
+class TestMessage(Given, frozen=True):
+    text: Annotated[str, Meta(pattern=NOT_BLANK, max_length=4096)]
+    conversation_id: Annotated[
+        str, Meta(max_length=40, description="Leave out to start a new test chat.")
+    ] = ""
+
+
+class TestChat(Struct, frozen=True):
+    conversation_id: str
+
+
+@route("POST", "/v1/agents/{agent}/chat", "agents.write")
+def chat_with_draft(access: Access, agent: str, given: TestMessage) -> TestChat:
+    """Says something to the agent's draft. Poll the conversation until it is no longer busy."""
+    chat = rehearse(access.services, access.table, access.workspace, agent, given.text, given.conversation_id)
+    return TestChat(chat.id)
+
+
+ROUTES = [chat_with_draft]

@@ -1,0 +1,1 @@
+"""Files that tools send to customers, by name."""

@@ -1,0 +1,1 @@
+"""Reusable instructions that an agent loads when it needs them."""

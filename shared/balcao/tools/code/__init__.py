@@ -1,0 +1,1 @@
+"""The code tool: the user's own Lambda function."""

@@ -1,0 +1,1 @@
+"""The message tool: fixed content for the customer."""
