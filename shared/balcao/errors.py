@@ -1,10 +1,12 @@
 """Errors that a person or a model can act on. Their messages never hold a secret.
 
 BalcaoError
-├── Invalid          the input is wrong; lists every problem by path
+├── Refused          lists every problem by path
+│   ├── Invalid      the input is wrong
+│   └── Forbidden    a permission is missing
 ├── NotFound
 ├── Stale            someone else changed it first
-├── Unauthorized
+├── Unauthorized     nobody is known to be asking
 └── Unavailable      an AWS service failed; trying again may work
 """
 
@@ -34,10 +36,23 @@ class BalcaoError(Exception):
     pass
 
 
-class Invalid(BalcaoError):
+class Refused(BalcaoError):
     def __init__(self, problems: Iterable[Problem] | str) -> None:
         self.problems = [Problem((), problems)] if isinstance(problems, str) else list(problems)
         super().__init__("; ".join(map(str, self.problems)))
+
+    @classmethod
+    def raise_any(cls, problems: Iterable[Problem]) -> None:
+        if found := list(dict.fromkeys(problems)):
+            raise cls(found)
+
+
+class Invalid(Refused):
+    pass
+
+
+class Forbidden(Refused):
+    pass
 
 
 class NotFound(BalcaoError):

@@ -6,13 +6,16 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta, Struct
 
+from balcao.agents.authority import linked, rollback_refusals, visible_changes
 from balcao.agents.compiler import compile_snapshot, source_of
 from balcao.agents.snapshot import Snapshot, Source, load_snapshot, snapshot_key
 from balcao.diff import Change, changes_between
-from balcao.errors import Invalid, Stale, dotted
+from balcao.errors import Forbidden, Invalid, Stale, dotted
 from balcao.ids import digest
 from balcao.parallel import in_parallel
 from balcao.store.table import OVERWRITE, Table, retrying
+from balcao.workspaces.audit import audit_entry
+from balcao.workspaces.permissions import Principal
 from balcao.workspaces.secrets import load_secrets, slot_of
 from balcao.workspaces.spec import WorkspaceSpec
 from balcao.workspaces.workspace import Workspace, load_draft, load_workspace
@@ -41,17 +44,21 @@ class HistoryEntry(Struct, frozen=True):
     live: bool
 
 
-def agent_statuses(table: Table, workspace: Workspace, draft: WorkspaceSpec) -> list[AgentStatus]:
+def agent_statuses(
+    table: Table, workspace: Workspace, by: Principal, draft: WorkspaceSpec
+) -> list[AgentStatus]:
     def status(name: str) -> AgentStatus:
         number = workspace.published.get(name)
         outdated = bool(_changes(name, _source_at(table, name, number), source_of(draft, name)))
         channels = [channel for channel, spec in draft.channels.items() if spec.agent == name]
         return AgentStatus(name, number, outdated, channels)
 
-    return in_parallel(status, list(draft.agents))
+    return in_parallel(status, [name for name in draft.agents if by.holds("agents.view", name)])
 
 
-def publish(table: Table, agent: str, now: float, note: str = "", revision: int | None = None) -> Release:
+def publish(
+    table: Table, by: Principal, agent: str, now: float, note: str = "", revision: int | None = None
+) -> Release:
     """Publishing an unchanged draft makes no new snapshot."""
 
     def attempt() -> Release:
@@ -69,24 +76,27 @@ def publish(table: Table, agent: str, now: float, note: str = "", revision: int 
         workspace.last_snapshot[agent] = number
         snapshot = compile_snapshot(agent, str(number), source, now)
         snapshot.replaced, snapshot.note = live, note
-        table.commit([snapshot, workspace])
-        return Release(agent, number, live, changes)
+        entry = audit_entry(by, now, "publish_agent", {"agent": agent, "snapshot": number}, changes)
+        table.commit([snapshot, workspace, entry])
+        return Release(agent, number, live, visible_changes(by, agent, changes))
 
     return retrying(attempt)
 
 
-def rollback(table: Table, agent: str, to: int | None = None) -> Release:
+def rollback(table: Table, by: Principal, agent: str, now: float, to: int | None = None) -> Release:
     """Gives customers an earlier snapshot, by default the one they had before. The draft is left alone."""
 
     def attempt() -> Release:
         workspace = load_workspace(table)
-        source_of(load_draft(table, workspace), agent)
+        draft = load_draft(table, workspace)
+        drafted = source_of(draft, agent)
         if (live := workspace.published.get(agent)) is None:
             raise Invalid(f"{agent} is not published.")
         current = load_snapshot(table, agent, live)
         if (number := to or current.replaced) is None:
             raise Invalid(f"{agent} has no snapshot before {live} to go back to.")
         target = load_snapshot(table, agent, number).source
+        Forbidden.raise_any(rollback_refusals(by, agent, target, current.source, draft, drafted))
         stored = load_secrets(table).by_slot
         if missing := [dotted(use.path) for use in target.secrets() if slot_of(use) not in stored]:
             raise Invalid(
@@ -94,8 +104,10 @@ def rollback(table: Table, agent: str, to: int | None = None) -> Release:
                 "Apply its URLs again with their variables set, and then roll back."
             )
         workspace.published[agent] = number
-        table.commit([workspace])
-        return Release(agent, number, live, _changes(agent, current.source, target))
+        changes = _changes(agent, current.source, target)
+        entry = audit_entry(by, now, "roll_back_agent", {"agent": agent, "snapshot": number}, changes)
+        table.commit([workspace, entry])
+        return Release(agent, number, live, visible_changes(by, agent, changes))
 
     return retrying(attempt)
 
@@ -138,12 +150,7 @@ def _source_at(table: Table, agent: str, number: int | None) -> Source | None:
 def _changes(agent: str, before: Source | None, after: Source) -> list[Change]:
     def as_in_the_file(source: Source | None) -> dict[str, Any]:
         if source is None:
-            return {"models": {}, "tools": {}, "agents": {}}
-        return {
-            "language": source.language,
-            "models": source.models,
-            "tools": source.tools,
-            "agents": {agent: source.agent},
-        }
+            return {section: {} for section in (*linked(after), "agents")}
+        return {"language": source.language, **linked(source), "agents": {agent: source.agent}}
 
     return list(changes_between(as_in_the_file(before), as_in_the_file(after)))

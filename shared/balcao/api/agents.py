@@ -5,17 +5,18 @@ from typing import Annotated
 from msgspec import Meta
 
 from balcao.agents import publishing
+from balcao.agents.authority import visible_changes, visible_source
 from balcao.agents.snapshot import Source, load_snapshot
 from balcao.api.route import Access, Given, Number, PageSize, route
 from balcao.diff import Change
 from balcao.workspaces.workspace import load_draft
 
 
-@route("GET", "/v1/agents")
+@route("GET", "/v1/agents", "workspace.view")
 def list_agents(access: Access) -> list[publishing.AgentStatus]:
-    """Every agent, with the snapshot that customers get and whether its draft has moved on."""
+    """Each agent that the caller may view, with its live snapshot and whether its draft has moved on."""
     return publishing.agent_statuses(
-        access.table, access.workspace, load_draft(access.table, access.workspace)
+        access.table, access.workspace, access.principal, load_draft(access.table, access.workspace)
     )
 
 
@@ -24,20 +25,20 @@ class Publication(Given, frozen=True):
     revision: Annotated[int | None, Meta(description="Refuse if the workspace has moved on.")] = None
 
 
-@route("POST", "/v1/agents/{agent}/publish")
+@route("POST", "/v1/agents/{agent}/publish", "agents.publish", audits_itself=True)
 def publish_agent(access: Access, agent: str, given: Publication) -> publishing.Release:
     """Freezes the draft as a snapshot, which customers get from their next turn."""
-    return publishing.publish(access.table, agent, access.now, given.note, given.revision)
+    return publishing.publish(access.table, access.principal, agent, access.now, given.note, given.revision)
 
 
 class Rollback(Given, frozen=True):
     to: Annotated[Number | None, Meta(description="By default, the snapshot before the live one.")] = None
 
 
-@route("POST", "/v1/agents/{agent}/rollback")
+@route("POST", "/v1/agents/{agent}/rollback", "agents.publish", audits_itself=True)
 def roll_back_agent(access: Access, agent: str, given: Rollback) -> publishing.Release:
     """Gives customers an earlier snapshot. The draft is left as it is."""
-    return publishing.rollback(access.table, agent, given.to)
+    return publishing.rollback(access.table, access.principal, agent, access.now, given.to)
 
 
 class SnapshotPage(Given, frozen=True):
@@ -45,16 +46,16 @@ class SnapshotPage(Given, frozen=True):
     before: Annotated[Number | None, Meta(description="The last snapshot seen.")] = None
 
 
-@route("GET", "/v1/agents/{agent}/snapshots")
+@route("GET", "/v1/agents/{agent}/snapshots", "agents.view")
 def list_snapshots(access: Access, agent: str, given: SnapshotPage) -> list[publishing.HistoryEntry]:
     """The agent's history, the latest first."""
     return publishing.history(access.table, access.workspace, agent, given.limit, given.before)
 
 
-@route("GET", "/v1/agents/{agent}/snapshots/{snapshot}")
+@route("GET", "/v1/agents/{agent}/snapshots/{snapshot}", "agents.view")
 def get_snapshot(access: Access, agent: str, snapshot: str) -> Source:
     """The agent and what it linked to, as they were published."""
-    return load_snapshot(access.table, agent, snapshot).source
+    return visible_source(access.principal, agent, load_snapshot(access.table, agent, snapshot).source)
 
 
 class Comparison(Given, frozen=True):
@@ -62,10 +63,11 @@ class Comparison(Given, frozen=True):
     new: Annotated[Number | None, Meta(description="By default, the draft.")] = None
 
 
-@route("GET", "/v1/agents/{agent}/diff")
+@route("GET", "/v1/agents/{agent}/diff", "agents.view")
 def diff_agent(access: Access, agent: str, given: Comparison) -> list[Change]:
     """What differs between two snapshots, or between one and the draft."""
-    return publishing.compare(access.table, access.workspace, agent, given.old, given.new)
+    changes = publishing.compare(access.table, access.workspace, agent, given.old, given.new)
+    return visible_changes(access.principal, agent, changes)
 
 
 ROUTES = [

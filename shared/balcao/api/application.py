@@ -1,4 +1,4 @@
-"""From a request to its route: find it, check the key, parse the input."""
+"""From an HTTP request to its route: check the key, find the route, decode the input."""
 
 import re
 from typing import Any
@@ -7,15 +7,15 @@ from urllib.parse import parse_qsl, unquote
 import msgspec
 
 from balcao.api import access, agents, conversations, diagnostics, gallery, rehearsal, tools, workspace
+from balcao.api.gate import perform
 from balcao.api.openapi import openapi_document
-from balcao.api.route import Access, Given, Route
+from balcao.api.route import Given, Route
 from balcao.errors import Invalid, NotFound
 from balcao.net.transport import Request, Response
 from balcao.observability import logger
 from balcao.services import Services
-from balcao.validation import parse, schema_of
+from balcao.validation import schema_of
 from balcao.workspaces.keys import authenticate
-from balcao.workspaces.workspace import load_workspace
 
 SECTIONS = (workspace, agents, rehearsal, tools, gallery, diagnostics, conversations, access)
 ROUTES: list[Route] = [route for section in SECTIONS for route in section.ROUTES]
@@ -26,23 +26,17 @@ def respond(services: Services, request: Request) -> Response:
     if (request.method, path) == ("GET", "/openapi.json"):
         return _json(openapi_document(ROUTES))
     scheme, _, token = request.headers.get("authorization", "").partition(" ")
-    table = services.store.table(
-        authenticate(services.store, token.strip() if scheme.lower() == "bearer" else "")
-    )
+    principal = authenticate(services.store, token.strip() if scheme.lower() == "bearer" else "")
     route, parameters = _find(request.method, path)
-    kind = route.hints.get("given", Given)
-    # Ignoring ?dry_run=true, or a body's misspelt key, would do what the caller did not ask for.
+    # Ignoring ?dry_run=true would do what the caller did not ask for.
     if route.method == "GET":
-        given = _query(kind, query)
+        options = _query(route.hints.get("given", Given), query)
     elif query:
         raise Invalid(f"{route.method} takes no query. Its options go in a JSON body.")
     else:
-        given = _body(kind, request.body)
-    if kind is not Given:
-        parameters["given"] = given
-    granted = Access(services, table, load_workspace(table), services.clock.now())
-    response = _json(route.run(granted, **parameters))
-    logger().info("request served", workspace=granted.workspace.name, route=route.run.__name__)
+        options = _body(request.body)
+    response = _json(perform(services, principal, route, parameters, options))
+    logger().info("request served", workspace=principal.workspace, route=route.name)
     return response
 
 
@@ -55,17 +49,17 @@ def _find(method: str, path: str) -> tuple[Route, dict[str, Any]]:
     return route, {name: unquote(value) for name, value in found.items()}
 
 
-def _query(kind: type, query: str) -> Any:
+def _query(kind: type, query: str) -> dict[str, Any]:
     keys = msgspec.json.decode(schema_of(kind))["properties"]
 
     def typed(name: str, value: str) -> str | int:
         is_text = keys.get(name, {}).get("type") == "string"
         return value if is_text or not re.fullmatch(r"-?[0-9]{1,18}", value) else int(value)
 
-    return parse(kind, {name: typed(name, value) for name, value in parse_qsl(query)})
+    return {name: typed(name, value) for name, value in parse_qsl(query)}
 
 
-def _body(kind: type, body: bytes | None) -> Any:
+def _body(body: bytes | None) -> dict[str, Any]:
     try:
         value = msgspec.json.decode(body or b"{}")
     except msgspec.DecodeError as error:
@@ -76,7 +70,7 @@ def _body(kind: type, body: bytes | None) -> Any:
         raise Invalid("The body is nested too deeply.") from None
     if not isinstance(value, dict):
         raise Invalid("The body must be a JSON object.")
-    return parse(kind, value)
+    return value
 
 
 def _json(value: object) -> Response:

@@ -15,6 +15,7 @@ from balcao.conversations.records import (
     load_conversation,
 )
 from balcao.crm.contacts import ContactView, view_contact
+from balcao.errors import NotFound
 from balcao.turns.trace import Trace, traces
 
 
@@ -27,7 +28,7 @@ class ConversationView(Struct, frozen=True):
     turns: int
     busy: Annotated[bool, Meta(description="A turn is running, or is about to.")]
     paused_until: Annotated[
-        float | None, Meta(description="Staff replied, so the agent is quiet until then.")
+        float | None, Meta(description="Staff have it, so the agent is quiet until then.")
     ]
     cursor: str
 
@@ -41,9 +42,18 @@ def _view(conversation: Conversation, now: float) -> ConversationView:
         active_at=conversation.active_at,
         turns=conversation.work.turns,
         busy=conversation.ready_at is not None,
-        paused_until=conversation.paused_until if conversation.paused_until > now else None,
+        paused_until=conversation.quiet_until if conversation.quiet_until > now else None,
         cursor=conversation.cursor,
     )
+
+
+def _tests_it(access: Access, conversation_id: str) -> bool:
+    """Whoever may chat with an agent's draft may read the answers."""
+    try:
+        rehearsal = load_conversation(access.table, conversation_id).rehearsal
+    except NotFound:
+        return False
+    return rehearsal is not None and access.principal.holds("agents.write", rehearsal.agent)
 
 
 class ConversationPage(Given, frozen=True):
@@ -51,7 +61,7 @@ class ConversationPage(Given, frozen=True):
     before: Annotated[str, Meta(max_length=100, description="The cursor of the last conversation seen.")] = ""
 
 
-@route("GET", "/v1/conversations")
+@route("GET", "/v1/conversations", "conversations.view")
 def list_conversations(access: Access, given: ConversationPage) -> list[ConversationView]:
     """The most recently active first."""
     keys = access.table.listed("conversations", limit=given.limit, before=given.before)
@@ -59,7 +69,7 @@ def list_conversations(access: Access, given: ConversationPage) -> list[Conversa
     return [_view(found[key], access.now) for key in keys if key in found]
 
 
-@route("GET", "/v1/conversations/{conversation_id}")
+@route("GET", "/v1/conversations/{conversation_id}", "conversations.view", also_admits=_tests_it)
 def get_conversation(access: Access, conversation_id: str) -> ConversationView:
     """One conversation."""
     return _view(load_conversation(access.table, conversation_id), access.now)
@@ -82,7 +92,7 @@ class MessagePage(Given, frozen=True):
     before: Annotated[str, Meta(max_length=100, description="The id of the last message seen.")] = ""
 
 
-@route("GET", "/v1/conversations/{conversation_id}/messages")
+@route("GET", "/v1/conversations/{conversation_id}/messages", "conversations.view", also_admits=_tests_it)
 def list_messages(access: Access, conversation_id: str, given: MessagePage) -> list[MessageView]:
     """The latest first, with the delivery status of ours."""
     load_conversation(access.table, conversation_id)
@@ -100,14 +110,14 @@ class TracePage(Given, frozen=True):
     before: Annotated[Number | None, Meta(description="The last turn seen.")] = None
 
 
-@route("GET", "/v1/conversations/{conversation_id}/traces")
+@route("GET", "/v1/conversations/{conversation_id}/traces", "conversations.view", also_admits=_tests_it)
 def list_traces(access: Access, conversation_id: str, given: TracePage) -> list[Trace]:
     """What each turn did, the latest first: steps, calls, results, timings and tokens."""
     conversation = load_conversation(access.table, conversation_id)
     return traces(access.table, conversation, given.limit, given.before)
 
 
-@route("GET", "/v1/contacts/{contact_id}")
+@route("GET", "/v1/contacts/{contact_id}", "conversations.view")
 def get_contact(access: Access, contact_id: str) -> ContactView:
     """A contact with their deals."""
     return view_contact(access.table, access.workspace, contact_id)

@@ -31,15 +31,16 @@ def openapi_document(routes: Sequence[Route]) -> Schema:
     paths: dict[str, Schema] = {}
     for route, hint in zip(routes, hints, strict=True):
         operation: Schema = {
-            "operationId": route.run.__name__,
-            "description": " ".join((route.run.__doc__ or "").split()),
+            "operationId": route.name,
+            "description": " ".join([*(route.run.__doc__ or "").split(), f"Needs `{route.permission}`."]),
+            "x-permission": route.permission,
             "parameters": [
                 {"name": name, "in": "path", "required": True, "schema": {"type": "string"}}
                 for name in re.findall(r"\{(\w+)\}", route.path)
             ],
             "responses": {
                 "200": {"description": "Done.", **_content(schema_of[hint["return"]])},
-                "default": {"description": "400, 401, 404, 409 or 503.", **_content(schema_of[Error])},
+                "default": {"description": "400, 401, 403, 404, 409 or 503.", **_content(schema_of[Error])},
             },
         }
         if "given" in hint and route.method == "GET":

@@ -7,13 +7,14 @@ from typing import Any
 import msgspec
 
 from balcao.aws.function import Event, Function
-from balcao.errors import BalcaoError, Invalid, NotFound, Stale, Unauthorized, Unavailable
+from balcao.errors import BalcaoError, Forbidden, Invalid, NotFound, Refused, Stale, Unauthorized, Unavailable
 from balcao.net.transport import Request, Response
 from balcao.observability import logger
 
 STATUS_OF: dict[type[BalcaoError], int] = {
     Invalid: 400,
     Unauthorized: 401,
+    Forbidden: 403,
     NotFound: 404,
     Stale: 409,
     Unavailable: 503,
@@ -47,6 +48,6 @@ def _error_response(error: BalcaoError) -> Response:
         logger().error(str(error))
     else:
         logger().info("request refused", status=status)
-    body = {"error": str(error), "problems": error.problems if isinstance(error, Invalid) else []}
+    body = {"error": str(error), "problems": error.problems if isinstance(error, Refused) else []}
     challenge = {"www-authenticate": "Bearer"} if isinstance(error, Unauthorized) else {}
     return Response(status, {"content-type": "application/json", **challenge}, msgspec.json.encode(body))

@@ -6,7 +6,7 @@ from urllib.parse import quote, urlencode, urlsplit
 
 import msgspec
 
-from balcao.errors import BalcaoError, Invalid, NotFound, Problem, Stale, Unauthorized, Unavailable
+from balcao.errors import BalcaoError, Forbidden, Invalid, NotFound, Problem, Stale, Unauthorized, Unavailable
 from balcao.net.guarded import GuardedTransport
 from balcao.net.transport import Request, TransportError, origin_of
 
@@ -62,5 +62,6 @@ class Api:
         if not isinstance(answer, dict) or "error" not in answer:
             raise Unavailable(f"{self.url} answered HTTP {response.status}, and not as a Balcão stack does.")
         if answer.get("problems"):
-            raise Invalid(msgspec.convert(answer["problems"], list[Problem]))
+            refusal = Forbidden if response.status == 403 else Invalid
+            raise refusal(msgspec.convert(answer["problems"], list[Problem]))
         raise ERROR_FOR.get(response.status, Unavailable)(answer["error"])

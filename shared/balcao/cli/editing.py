@@ -11,6 +11,7 @@ from balcao.cli.client import Api
 from balcao.cli.display import agent_state, local_time, say, show_changes, show_plan
 from balcao.cli.workspace_file import WorkspaceFile
 from balcao.cli.yaml_file import dump_yaml
+from balcao.errors import Forbidden
 
 HISTORY_PAGE = 20
 
@@ -38,7 +39,7 @@ def plan(file: Path, prune: bool, revision: int | None) -> None:
 def apply(file: Path, prune: bool, revision: int | None) -> None:
     """Store FILE, all or nothing.
 
-    Settings, channels, pipelines and secrets are live at once. Models, tools and agents wait for a publish.
+    Settings, channels, pipelines and secrets are live at once. The rest waits for a publish.
     """
     workspace, result, changed = _submit("apply", file, prune, revision)
     say(f"Applied as revision {result['revision']}." if changed else "No changes.")
@@ -51,7 +52,10 @@ def apply(file: Path, prune: bool, revision: int | None) -> None:
 def _submit(action: str, file: Path, prune: bool, revision: int | None) -> tuple[WorkspaceFile, Any, bool]:
     workspace = WorkspaceFile(file)
     expected = workspace.revision if revision is None else revision
-    result = workspace.submit(Api.from_environment(), action, os.environ, expected, prune)
+    try:
+        result = workspace.submit(Api.from_environment(), action, os.environ, expected, prune)
+    except Forbidden as error:
+        raise workspace.located(error.problems) from None
     show_plan(result)
     return workspace, result, any(result[key] for key in ("changes", "secrets_set", "secrets_deleted"))
 

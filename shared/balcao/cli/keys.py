@@ -4,6 +4,7 @@ import click
 
 from balcao.cli.client import Api
 from balcao.cli.display import local_time, say
+from balcao.workspaces.permissions import ROLES
 
 
 @click.group()
@@ -16,14 +17,34 @@ def list_keys() -> None:
     """List the keys."""
     for key in Api.from_environment().get("keys"):
         revoked = f"  revoked {local_time(key['revoked_at'])}" if "revoked_at" in key else ""
-        say(f"{key['id']}  {local_time(key['created_at'])}  {key['name']}{revoked}")
+        grants = "".join(f" {agent}={','.join(granted)}" for agent, granted in key["grants"].items())
+        say(f"{key['id']}  {local_time(key['created_at'])}  {key['name']}  {key['role']}{grants}{revoked}")
+
+
+def _grants(context: click.Context, option: click.Parameter, typed: tuple[str, ...]) -> dict[str, list[str]]:
+    grants: dict[str, list[str]] = {}
+    for grant in typed:
+        agent, _, permissions = grant.partition("=")
+        if not agent or not permissions:
+            raise click.BadParameter("write it like sofia=agents.write,agents.publish")
+        grants.setdefault(agent.strip(), []).extend(name.strip() for name in permissions.split(","))
+    return grants
 
 
 @keys.command()
 @click.argument("name")
-def create(name: str) -> None:
+@click.option("--role", type=click.Choice(list(ROLES)), default="viewer", show_default=True)
+@click.option(
+    "--grant",
+    "grants",
+    multiple=True,
+    callback=_grants,
+    metavar="AGENT=PERMISSION,...",
+    help="More permissions, on that agent alone. Repeat it for each agent.",
+)
+def create(name: str, role: str, grants: dict[str, list[str]]) -> None:
     """Print a new key. It cannot be shown again."""
-    say(Api.from_environment().post("keys", name=name)["token"])
+    say(Api.from_environment().post("keys", name=name, role=role, grants=grants)["token"])
 
 
 @keys.command()

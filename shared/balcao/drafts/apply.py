@@ -1,6 +1,7 @@
 """Plan, apply and export."""
 
 from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 from typing import Annotated, Any
 
 import msgspec
@@ -10,18 +11,23 @@ from balcao.agents.publishing import AgentStatus, agent_statuses
 from balcao.agents.snapshot import load_snapshot
 from balcao.crm.records import stage_listing
 from balcao.diff import Change, as_document, changes_between
-from balcao.drafts.checks import checked_spec
+from balcao.drafts.authority import Reach, edit_refusals, secret_refusals
+from balcao.drafts.checks import checked_spec, message_tools
 from balcao.drafts.merge import merge
-from balcao.drafts.secret_values import secret_values
-from balcao.errors import Invalid, Path, Problem, Stale
+from balcao.drafts.secret_values import check_secrets, secret_values
+from balcao.errors import Forbidden, Invalid, Path, Problem, Stale
+from balcao.gallery.catalogue import media_problems
 from balcao.spec import SecretUse
 from balcao.store.table import Table, retrying
+from balcao.validation import MAX_PROBLEMS
+from balcao.workspaces.audit import audit_entry
+from balcao.workspaces.permissions import Principal
 from balcao.workspaces.secrets import Vault, load_secrets, slot_of
 from balcao.workspaces.spec import WorkspaceSpec
 from balcao.workspaces.workspace import Revision, Workspace, load_draft, load_workspace
 
 MAX_WORKSPACE_BYTES = 2_000_000  # a plan can hold it twice, and Lambda returns at most 6 MB
-DRAFT_SECTIONS = ("models", "tools", "agents")
+DRAFT_SECTIONS = ("models", "tools", "skills", "agents")
 
 
 class Edit(Struct, frozen=True, forbid_unknown_fields=True):
@@ -58,19 +64,20 @@ class Export(Struct, frozen=True):
     document: Annotated[dict[str, Any], Meta(description="A WorkspaceSpec, with defaults left out.")]
 
 
-def export(table: Table, workspace: Workspace) -> Export:
-    document = as_document(load_draft(table, workspace))
+def export(table: Table, workspace: Workspace, by: Principal) -> Export:
+    draft = load_draft(table, workspace)
+    document = Reach(by, draft).visible(as_document(draft))
     always = {"name": workspace.name, "timezone": workspace.timezone, "language": workspace.language}
     return Export(workspace.revision, always | document)
 
 
-def plan(table: Table, vault: Vault, edit: Edit) -> Plan:
-    return _Proposal(table, vault, edit).summary()
+def plan(table: Table, vault: Vault, by: Principal, edit: Edit) -> Plan:
+    return _Proposal(table, vault, by, edit).summary()
 
 
-def apply(table: Table, vault: Vault, edit: Edit, now: float) -> Plan:
+def apply(table: Table, vault: Vault, by: Principal, edit: Edit, now: float) -> Plan:
     def attempt() -> Plan:
-        proposal = _Proposal(table, vault, edit)
+        proposal = _Proposal(table, vault, by, edit)
         if proposal.changes_anything:
             proposal.commit(now)
         return proposal.summary()
@@ -81,35 +88,44 @@ def apply(table: Table, vault: Vault, edit: Edit, now: float) -> Plan:
 class _Proposal:
     """What an edit would do to the workspace as it is now. Raises if the edit cannot be applied."""
 
-    def __init__(self, table: Table, vault: Vault, edit: Edit) -> None:
-        self._table, self._vault = table, vault
+    def __init__(self, table: Table, vault: Vault, by: Principal, edit: Edit) -> None:
+        self._table, self._vault, self._by = table, vault, by
         self._workspace = workspace = load_workspace(table)
         self._secrets = load_secrets(table)
         stored = load_draft(table, workspace)
         if edit.document.get("name", workspace.name) != workspace.name:
             raise Invalid([Problem(("name",), f'this API key is for the workspace "{workspace.name}"')])
+        before = Reach(by, stored)
+        Forbidden.raise_any(islice(before.blind_edits(edit.document, edit.prune), MAX_PROBLEMS))
 
         given = {"name": workspace.name, **edit.document}
-        self._spec, self._orphans = (checked_spec(given), []) if edit.prune else merge(stored, given)
+        self._spec, orphans = (checked_spec(given), []) if edit.prune else merge(stored, given)
         if len(msgspec.json.encode(self._spec)) > MAX_WORKSPACE_BYTES:
             raise Invalid(f"The workspace would be larger than {MAX_WORKSPACE_BYTES:,} bytes as JSON.")
-        if problems := list(self._stages_in_use(stored)):
-            raise Invalid(problems)
+        self._orphans = [path for path in orphans if before.sees(path)]
         self._changes = [
             PlannedChange(change.action, change.path, change.before, change.after, self._is_live(change))
             for change in changes_between(stored, self._spec)
         ]
+        # Ahead of the permissions, or a stale file would be refused for undoing what others did since.
+        if self._changes:
+            self._refuse_if_stale(edit)
 
-        values, self._kept = secret_values(self._spec, self._secrets, edit.document, edit.secrets)
+        values, self._kept = secret_values(self._spec, edit.document, edit.secrets)
+        refusals = chain(
+            edit_refusals(before, Reach(by, self._spec), self._changes), secret_refusals(by, values)
+        )
+        Forbidden.raise_any(islice(refusals, MAX_PROBLEMS))
+        Invalid.raise_any(chain(self._stages_in_use(stored), self._media_problems()))
+        check_secrets(self._secrets, values, self._kept)
+
         self._new_secrets = vault.differing(workspace.name, self._secrets, values)
-        self._unused_slots = self._secrets.by_slot.keys() - self._slots_in_use() if edit.prune else set()
+        prunes_secrets = edit.prune and by.holds("credentials.manage")
+        self._unused_slots = self._secrets.by_slot.keys() - self._slots_in_use() if prunes_secrets else set()
         self.changes_anything = bool(self._changes or self._new_secrets or self._unused_slots)
         # Repeating an apply whose answer was lost changes nothing, and so is not stale.
-        if self.changes_anything and edit.revision not in (None, workspace.revision):
-            raise Stale(
-                f"The workspace is at revision {workspace.revision}, but this edit was made from revision "
-                f"{edit.revision}. Export it again and redo your changes, so that nobody's work is lost."
-            )
+        if self.changes_anything:
+            self._refuse_if_stale(edit)
 
     def summary(self) -> Plan:
         return Plan(
@@ -119,7 +135,7 @@ class _Proposal:
             secrets_kept=_places(self._kept),
             secrets_deleted=sorted(self._unused_slots),
             orphans=self._orphans,
-            agents=agent_statuses(self._table, self._workspace, self._spec),
+            agents=agent_statuses(self._table, self._workspace, self._by, self._spec),
         )
 
     def commit(self, now: float) -> None:
@@ -130,14 +146,34 @@ class _Proposal:
         workspace.revision += 1
         workspace.timezone, workspace.language = spec.timezone, spec.language
         workspace.settings, workspace.channels = spec.settings, spec.channels
-        workspace.pipelines = spec.pipelines
+        workspace.pipelines, workspace.skills = spec.pipelines, list(spec.skills)
         workspace.published = self._still_published()
-        self._table.commit([workspace, Revision(number=workspace.revision, spec=spec, at=now), self._secrets])
+        revision = Revision(number=workspace.revision, spec=spec, at=now)
+        # Secrets and what is live go first, so that a long edit cannot push them out of the entry.
+        changes = [*self._secret_changes(), *sorted(self._changes, key=lambda change: not change.live)]
+        entry = audit_entry(self._by, now, "apply_workspace", {"revision": revision.number}, changes)
+        self._table.commit([workspace, revision, self._secrets, entry])
+
+    def _secret_changes(self) -> Iterator[Change]:
+        for use in self._new_secrets:
+            yield Change("add", use.path, after=f"a new secret for {use.origin or 'the webhook'}")
+        for slot in sorted(self._unused_slots):
+            yield Change("remove", ("secrets",), before=slot)
+
+    def _refuse_if_stale(self, edit: Edit) -> None:
+        if edit.revision not in (None, self._workspace.revision):
+            raise Stale(
+                f"The workspace is at revision {self._workspace.revision}, but this edit was made from "
+                f"revision {edit.revision}. Export it again and redo your changes, so that nobody's work "
+                "is lost."
+            )
 
     def _is_live(self, change: Change) -> bool:
         match change.action, change.path:
             case "remove", ("agents", name):
                 return name in self._workspace.published
+            case "remove", ("skills", _):
+                return True
             case _:
                 return change.path[0] not in DRAFT_SECTIONS
 
@@ -150,6 +186,13 @@ class _Proposal:
         live = [load_snapshot(self._table, *entry).source for entry in self._still_published().items()]
         uses = [*self._spec.secrets(), *(use for source in live for use in source.secrets())]
         return {slot_of(use) for use in uses}
+
+    def _media_problems(self) -> Iterator[Problem]:
+        """Only in what the edit changes, so that a file replaced since blocks no other edit."""
+        changed = {change.path[:2] for change in self._changes}
+        tools = {path: tool for path, tool in message_tools(self._spec).items() if path[:2] in changed}
+        if tools:
+            yield from media_problems(self._table, tools)
 
     def _stages_in_use(self, stored: WorkspaceSpec) -> Iterator[Problem]:
         remaining = _stages(self._spec)

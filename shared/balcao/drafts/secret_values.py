@@ -10,27 +10,22 @@ from balcao.workspaces.spec import WorkspaceSpec
 
 
 def secret_values(
-    spec: WorkspaceSpec, stored: Secrets, document: dict[str, Any], variables: Mapping[str, str]
+    spec: WorkspaceSpec, document: dict[str, Any], variables: Mapping[str, str]
 ) -> tuple[dict[SecretUse, str], list[SecretUse]]:
-    """The places in `document` that get a value, and those that keep their stored one."""
-    values: dict[SecretUse, str] = {}
-    kept: list[SecretUse] = []
-    problems = []
-    for use in spec.secrets():
-        section, name, *_ = use.path
-        # An orphan may name the same variable and an origin that whoever holds the value has never seen.
-        if name not in document.get(section, ()):
-            continue
-        value = variables.get(use.ref.env, "").strip()
-        if not value and slot_of(use) in stored.by_slot:
-            kept.append(use)
-        elif mistake := _mistake(value, use):
-            problems.append(Problem(use.path, f"{use.ref.env} {mistake}"))
-        else:
-            values[use] = value
-    if problems:
-        raise Invalid(problems)
-    return values, kept
+    """The places in `document` that get a value, and those left blank to keep their stored one."""
+    # An orphan may name the same variable and an origin that whoever holds the value has never seen.
+    places = [use for use in spec.secrets() if use.path[1] in document.get(use.path[0], ())]
+    values = {use: value for use in places if (value := variables.get(use.ref.env, "").strip())}
+    return values, [use for use in places if use not in values]
+
+
+def check_secrets(stored: Secrets, values: Mapping[SecretUse, str], blank: list[SecretUse]) -> None:
+    unset = {use: "" for use in blank if slot_of(use) not in stored.by_slot}
+    Invalid.raise_any(
+        Problem(use.path, f"{use.ref.env} {mistake}")
+        for use, value in {**unset, **values}.items()
+        if (mistake := _mistake(value, use))
+    )
 
 
 def _mistake(value: str, use: SecretUse) -> str:

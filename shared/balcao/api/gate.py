@@ -1,0 +1,60 @@
+"""The one way to run a route, whichever interface asks: the permission first, the audit log after."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from balcao.api.route import Access, Given, Route
+from balcao.errors import Forbidden, Invalid, NotFound, Stale
+from balcao.services import Services
+from balcao.validation import parse
+from balcao.workspaces.audit import Detail, audit_entry
+from balcao.workspaces.permissions import Principal
+from balcao.workspaces.workspace import load_workspace
+
+# Any other text may hold a secret or a customer's data, as a pasted curl command does.
+NAMING_OPTIONS = ("name", "agent", "tool")
+
+
+def perform(
+    services: Services,
+    principal: Principal,
+    route: Route,
+    parameters: Mapping[str, str],
+    options: Mapping[str, Any],
+) -> Any:
+    """`parameters` are those of the route's path, and `options` its query or body, not yet checked."""
+    table = services.store.table(principal.workspace)
+    access = Access(services, table, load_workspace(table), services.clock.now(), principal)
+    details: dict[str, Detail] = dict(parameters)
+
+    def record(**result: Any) -> None:
+        table.commit([audit_entry(principal, access.now, route.name, details, **result)])
+
+    try:
+        _admit(access, route, parameters)
+        given = parse(route.hints.get("given", Given), options)
+        details |= {
+            key: value
+            for key, value in options.items()
+            if isinstance(value, int | float) or (key in NAMING_OPTIONS and isinstance(value, str))
+        }
+        answer = route.run(access, **parameters, **({"given": given} if "given" in route.hints else {}))
+    except Forbidden as error:
+        record(outcome="refused", refusals=error.problems)
+        raise
+    except (Invalid, NotFound, Stale):
+        raise
+    except Exception:
+        # It may have got part of the way.
+        if route.audited_by_gate:
+            record(outcome="failed")
+        raise
+    if route.audited_by_gate:
+        record(outcome="done")
+    return answer
+
+
+def _admit(access: Access, route: Route, parameters: Mapping[str, str]) -> None:
+    refusals = list(access.principal.refusals("This", route.permission, parameters.get("agent", "")))
+    if refusals and not (route.also_admits and route.also_admits(access, **parameters)):
+        raise Forbidden(refusals)

@@ -1,0 +1,38 @@
+"""What counts as a credential: a secret's reference, and all that decides where and how it is sent."""
+
+from balcao.channels.whatsapp.spec import WhatsAppSpec
+from balcao.errors import Path
+from balcao.models.spec import ModelSpec
+from balcao.net.transport import origin_of
+from balcao.tools.http.spec import HttpToolSpec
+from balcao.tools.spec import BaseToolSpec
+
+
+def credential_changes(before: object, after: object) -> list[Path]:
+    """Where the credential differs between two versions of an entry, either of which may be None."""
+    old, new = _credential(before), _credential(after)
+    differing = [path for path in old | new if old.get(path) != new.get(path)]
+    # A credential that comes or goes is one change, not one for each of its parts.
+    return differing if old and new else differing[:1]
+
+
+def _credential(entry: object) -> dict[Path, object]:
+    match entry:
+        case HttpToolSpec() if entry.auth:
+            return {("auth",): entry.auth, ("request", "url"): origin_of(entry.request.url)}
+        # Without a key, Bedrock is called with the stack's own role.
+        case ModelSpec() if entry.api_key or entry.provider == "bedrock":
+            # The whole address, since at a gateway the path says whose account sees the key.
+            return {
+                ("api_key",): entry.api_key,
+                ("provider",): entry.provider,
+                ("base_url",): entry.base_url and entry.endpoint,
+                ("region",): entry.region,
+            }
+        case WhatsAppSpec():
+            references: dict[Path, object] = {use.path: use.ref for use in entry.secrets()}
+            return references | {("graph_url",): entry.graph_url, ("phone_number_id",): entry.phone_number_id}
+        case BaseToolSpec():
+            return {use.path: use for use in entry.secrets()}
+        case _:
+            return {}

@@ -1,0 +1,30 @@
+"""What it takes to see and to change each part of the workspace file."""
+
+from typing import NamedTuple
+
+from balcao.workspaces.permissions import Permission
+
+
+class Needs(NamedTuple):
+    view: Permission
+    write: Permission
+
+
+_SETTING = Needs("workspace.view", "settings.write")
+_SECTIONS = {
+    "name": _SETTING,
+    "timezone": _SETTING,
+    "language": _SETTING,
+    "settings": _SETTING,
+    "channels": _SETTING,
+    "pipelines": _SETTING,
+    "models": Needs("workspace.view", "models.write"),
+    "tools": Needs("tools.view", "tools.write"),
+    "skills": Needs("agents.view", "skills.write"),
+    "agents": Needs("agents.view", "agents.write"),
+}
+
+
+def needs_of(section: str | int) -> Needs:
+    """A section that nobody has given a rule is the owners' alone."""
+    return _SECTIONS.get(str(section), Needs("workspace.own", "workspace.own"))
