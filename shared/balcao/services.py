@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from balcao.clock import Clock
 from balcao.conversations.wakeups import Queue
+from balcao.gallery.files import Files
 from balcao.net.transport import Transport
 from balcao.store.table import Store
 from balcao.workspaces.secrets import Vault
@@ -25,6 +26,7 @@ class Events(Protocol):
 class Services(Struct, frozen=True):
     clock: Clock
     store: Store
+    files: Files
     vault: Vault
     queue: Queue
     workflows: Workflows

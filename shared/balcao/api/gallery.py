@@ -1,5 +1,91 @@
-"""Routes."""
+"""Routes for the files that message tools send."""
 
-from balcao.api.route import Route
+from typing import Annotated
 
-ROUTES: list[Route] = []
+from msgspec import Meta, Struct
+
+from balcao.agents.snapshot import load_snapshot
+from balcao.api.route import Access, Given, route
+from balcao.channels.outgoing import MediaKind, attachments_in
+from balcao.channels.whatsapp.limits import MAX_FILENAME_LENGTH
+from balcao.gallery.catalogue import GalleryFile, gallery_files
+from balcao.gallery.editing import Gallery, Upload, Use
+from balcao.workspaces.workspace import load_draft
+
+Filename = Annotated[
+    str,
+    Meta(
+        pattern=r"^[^/\\\x00-\x1f\x7f]+$",
+        max_length=MAX_FILENAME_LENGTH,
+        description="The file's own name, with its extension and no folder. Customers see a document's.",
+    ),
+]
+
+
+class GalleryEntry(Struct, frozen=True):
+    name: str
+    filename: str
+    kind: MediaKind
+    size: int
+    added_at: float
+    used_by: list[str]
+    """The tools that send it, in the draft or in a snapshot that customers get."""
+
+
+@route("GET", "/v1/gallery", "tools.view")
+def list_gallery(access: Access) -> list[GalleryEntry]:
+    """Every file, by name."""
+    uses = _uses(access)
+    return [_entry(file, uses) for file in gallery_files(access.table)]
+
+
+class NewUpload(Given, frozen=True):
+    filename: Filename
+    size: Annotated[int, Meta(ge=1, description="In bytes.")]
+
+
+@route("POST", "/v1/gallery/{name}/uploads", "tools.write")
+def begin_gallery_upload(access: Access, name: str, given: NewUpload) -> Upload:
+    """A URL to PUT the file to. The gallery does not change until the upload is confirmed."""
+    return _gallery(access, _uses(access)).begin_upload(name, given.filename, given.size)
+
+
+class FinishedUpload(Given, frozen=True):
+    filename: Filename
+    upload: Annotated[str, Meta(pattern=r"^up_[0-9a-f]{20}$", description="As it came with the URL.")]
+
+
+@route("POST", "/v1/gallery/{name}", "tools.write")
+def confirm_gallery_upload(access: Access, name: str, given: FinishedUpload) -> GalleryEntry:
+    """Checks the uploaded file and puts it under this name, in place of any other. It needs no publish."""
+    uses = _uses(access)
+    return _entry(_gallery(access, uses).confirm(name, given.filename, given.upload, access.now), uses)
+
+
+@route("DELETE", "/v1/gallery/{name}", "tools.write")
+def remove_gallery_file(access: Access, name: str) -> GalleryEntry:
+    """Deletes the file. The tools that send it are not offered until there is another."""
+    uses = _uses(access)
+    return _entry(_gallery(access, uses).remove(name), uses)
+
+
+def _gallery(access: Access, uses: list[Use]) -> Gallery:
+    return Gallery(access.table, access.services.files, access.workspace.name, uses)
+
+
+def _uses(access: Access) -> list[Use]:
+    table, workspace = access.table, access.workspace
+    live = [load_snapshot(table, agent, number).source.tools for agent, number in workspace.published.items()]
+    return [
+        Use(attachment.media, attachment.kind, str(path[0]))
+        for tools in (load_draft(table, workspace).tools, *live)
+        for path, attachment in attachments_in(tools)
+    ]
+
+
+def _entry(file: GalleryFile, uses: list[Use]) -> GalleryEntry:
+    used_by = sorted({use.tool for use in uses if use.name == file.name})
+    return GalleryEntry(file.name, file.filename, file.kind, file.size, file.added_at, used_by)
+
+
+ROUTES = [list_gallery, begin_gallery_upload, confirm_gallery_upload, remove_gallery_file]

@@ -9,6 +9,7 @@ from msgspec import Meta, Struct
 
 from balcao.aws.clients import AwsError, Clients
 from balcao.aws.dynamodb import DynamoStore
+from balcao.aws.files import S3Files
 from balcao.clock import SystemClock
 from balcao.conversations.wakeups import Delayed
 from balcao.errors import Unavailable
@@ -120,6 +121,7 @@ def build_services(variables: Mapping[str, str], clients: Clients) -> Services:
     return Services(
         clock=SystemClock(),
         store=DynamoStore(clients, environment.table, environment.bucket),
+        files=S3Files(clients, environment.bucket),
         vault=Vault(KmsCipher(clients, environment.key)),
         queue=SqsQueue(clients, environment.queue),
         workflows=StepFunctions(clients, environment.state_machine),

@@ -4,6 +4,8 @@ from typing import Literal, Protocol
 
 from msgspec import Struct
 
+from balcao.channels.outgoing import Outgoing
+
 Author = Literal["customer", "staff", "agent", "system"]
 ReceiptStatus = Literal["sent", "delivered", "read", "played", "failed"]
 FailureAction = Literal["retry", "use_template", "alert_operator", "give_up"]
@@ -100,14 +102,18 @@ class Channel(Protocol):
     def window_seconds(self) -> float:
         """How long after the customer's last message a free-form one may be sent."""
 
+    @property
+    def receipt_seconds(self) -> float:
+        """How long the next message waits for the receipt of one that it could overtake."""
+
     def compose(self, markdown: str, max_messages: int, split_at: int) -> list[str]:
         """The messages that carry a reply, in the channel's own formatting and within its limits."""
 
     def split(self, text: str) -> list[str]:
         """The messages that carry `text` exactly as it is: one, unless it is over the limit."""
 
-    def send(self, to: Identity, text: str, reference: str, attempt: int) -> SendOutcome:
-        """One try, and never raises. `attempt` counts from 1 and sets the back-off."""
+    def send(self, to: Identity, content: str | Outgoing, reference: str, attempt: int) -> SendOutcome:
+        """One try, and never raises. Media goes by link. `attempt` counts from 1 and sets the back-off."""
 
     def show_typing(self, message_id: str) -> None:
         """Best effort, and never raises."""

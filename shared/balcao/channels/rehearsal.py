@@ -3,6 +3,7 @@
 import math
 
 from balcao.channels.interface import Accepted, Identity, SendOutcome
+from balcao.channels.outgoing import Outgoing
 from balcao.channels.whatsapp.writing import WhatsAppWriting
 
 
@@ -11,7 +12,11 @@ class RehearsalChannel(WhatsAppWriting):
     def window_seconds(self) -> float:
         return math.inf
 
-    def send(self, to: Identity, text: str, reference: str, attempt: int) -> SendOutcome:
+    @property
+    def receipt_seconds(self) -> float:
+        return 0
+
+    def send(self, to: Identity, content: str | Outgoing, reference: str, attempt: int) -> SendOutcome:
         return Accepted("")
 
     def show_typing(self, message_id: str) -> None:

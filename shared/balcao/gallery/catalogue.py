@@ -2,16 +2,80 @@
 
 from collections.abc import Iterator, Mapping
 
-from balcao.errors import Problem
-from balcao.store.table import Table
+from msgspec.structs import replace
+
+from balcao.channels.outgoing import Attachment, File, MediaKind, Outgoing, attachments_in
+from balcao.channels.whatsapp.media import extensions
+from balcao.errors import NotFound, Path, Problem
+from balcao.gallery.files import Files
+from balcao.store.table import Key, Record, Table
 from balcao.tools.message.spec import MessageToolSpec
+
+MAX_FILES = 1000
+
+
+class GalleryFile(Record, kw_only=True):
+    name: str
+    filename: str
+    kind: MediaKind
+    size: int
+    stored_at: str
+    """Its key in `Files`. A replacement gets another."""
+    added_at: float
+
+    def key(self) -> Key:
+        return file_key(self.name)
+
+
+def file_key(name: str) -> Key:
+    return Key("gallery", name)
+
+
+def gallery_files(table: Table) -> list[GalleryFile]:
+    return list(table.query(GalleryFile, file_key("0"), file_key("~"), page_size=MAX_FILES + 1))
 
 
 def gallery_names(table: Table) -> set[str]:
     """In one read."""
-    return set()
+    return {file.name for file in gallery_files(table)}
 
 
-def media_problems(table: Table, tools: Mapping[tuple[str | int, ...], MessageToolSpec]) -> Iterator[Problem]:
-    """Gallery files that do not suit the message that names them. `tools` are by their path in the file."""
-    yield from ()
+def media_problems(table: Table, tools: Mapping[Path, MessageToolSpec]) -> Iterator[Problem]:
+    """Gallery files that do not suit the message that names them. `tools` are by their path in the file.
+
+    A file that is not there yet is no mistake: its tool is incomplete until it is.
+    """
+    named = [use for path, tool in tools.items() for use in attachments_in(tool, path) if not use[1].is_link]
+    files = {file.name: file for file in gallery_files(table)} if named else {}
+    for path, attachment in named:
+        if (file := files.get(attachment.media)) and (mistake := _mismatch(file, attachment)):
+            yield Problem((*path, "media"), mistake)
+
+
+def with_links(content: Outgoing, table: Table, files: Files) -> Outgoing:
+    """The message with a link in place of its gallery name, to be sent at once and never stored.
+
+    Raises NotFound if the gallery no longer has a file that suits it.
+    """
+    for path, attachment in attachments_in(content):
+        if attachment.is_link:
+            continue
+        file = table.get(GalleryFile, file_key(attachment.media))
+        if file is None:
+            raise NotFound(f'the gallery has no file named "{attachment.media}"')
+        if mistake := _mismatch(file, attachment):
+            raise NotFound(mistake)
+        changes = {"media": files.download_link(file.stored_at)}
+        if isinstance(attachment, File):
+            changes["filename"] = attachment.filename.strip() or file.filename
+        if path:
+            return replace(content, header=replace(attachment, **changes))
+        return replace(content, **changes)
+    return content
+
+
+def _mismatch(file: GalleryFile, attachment: Attachment) -> str:
+    if file.kind == attachment.kind:
+        return ""
+    wanted = extensions(attachment.kind)
+    return f'"{file.name}" in the gallery is {file.filename}, and this message takes {wanted}'

@@ -3,18 +3,31 @@
 import threading
 from collections.abc import Sequence
 
-from balcao.channels.interface import Accepted, Channel, Refused, SendOutcome
-from balcao.channels.outgoing import Outgoing
+from balcao.channels.interface import Accepted, Channel, Failure, Refused, SendOutcome
+from balcao.channels.outgoing import Outgoing, Template, Text, attachments_in
+from balcao.channels.whatsapp.wording import describe, in_plain_text
 from balcao.conversations.records import Conversation, Message, message_key, outgoing_id
 from balcao.conversations.statuses import advance, reference_to
+from balcao.errors import NotFound
+from balcao.gallery.catalogue import with_links
 from balcao.observability import count
 from balcao.turns.gate import Closed, closed_because
+from balcao.turns.journal import Steered
 from balcao.turns.state import TurnState
 
 MAX_ATTEMPTS = 6
 SETTLE_LEASES = 3
 """How long a send with no known outcome waits for a receipt before staff are told."""
 TYPING_SECONDS = 20
+RECEIPT_POLL_SECONDS = 1
+WAITING_SHARE = 0.75
+"""Past this much of a turn's time, answering matters more than order."""
+
+NOT_DELIVERED = (
+    "[Platform notice, not from the customer: a tool's {kind} message could not be delivered, and staff "
+    "have been told. The customer got a text in its place, with its words and options but no file. "
+    "Do not say that a file or template was sent, and do not try again.]"
+)
 
 
 class Outbox:
@@ -33,30 +46,19 @@ class Outbox:
 
     def queue(self, texts: list[str], sensitive: bool = False) -> None:
         """Stored by the next commit, which as a rule is the one that marks the first of them."""
-        state, turn = self._state, self._state.turn
-        for text in texts:
-            turn.queued += 1
-            message = Message(
-                conversation_id=state.conversation.id,
-                id=outgoing_id(state.conversation.received, turn.number, turn.queued),
-                author="agent",
-                at=state.now(),
-                text=text,
-                agent=turn.agent,
-                turn=turn.number,
-                sensitive=sensitive,
-                status="queued",
-            )
-            self._messages[message.id] = message
-            turn.outbox.append(message.id)
-            state.unsaved.append(message)
+        self._state.turn.outbox += [self._create(text, None, sensitive) for text in texts]
 
     def queue_content(self, contents: Sequence[Outgoing], sensitive: bool = False) -> None:
-        if self.channel:
-            self.queue([part for content in contents for part in self.channel.split(content.text)], sensitive)
+        state = self._state
+        for content in contents:
+            if isinstance(content, Text):
+                self.queue(self.channel.split(content.text) if self.channel else [], sensitive)
+            else:
+                text = describe(content, state.workspace.language)
+                state.turn.outbox.append(self._create(text, content, sensitive))
 
     def send_next(self) -> None:
-        """Raises Closed if the gate is, and SetAside to wait for another try."""
+        """Raises Closed if the gate is, and SetAside to wait for another try or for a receipt."""
         state = self._state
         message = self._load(state.turn.outbox[0])
         if message.status == "queued":
@@ -64,8 +66,9 @@ class Outbox:
         elif message.status == "sending":
             # A worker died between the mark and the outcome, so the message may or may not have gone.
             message = self._settle(message, None)
+        self._await_receipt(message)
         state.turn.outbox.pop(0)
-        if message.status == "failed":
+        if message.status == "failed" and not self._send_as_text(message):
             # The rest would make no sense without it, and staff have been alerted.
             self.withhold()
             state.turn.ending = ("undelivered", message.failure.reason if message.failure else "")
@@ -93,12 +96,34 @@ class Outbox:
         if self._typing:
             self._typing.join()
 
+    def _create(self, text: str, content: Outgoing | None, sensitive: bool) -> str:
+        state, turn = self._state, self._state.turn
+        turn.queued += 1
+        message = Message(
+            conversation_id=state.conversation.id,
+            id=outgoing_id(state.conversation.received, turn.number, turn.queued),
+            author="agent",
+            at=state.now(),
+            text=text,
+            kind=str(content.__struct_config__.tag) if content else "text",
+            content=content,
+            agent=turn.agent,
+            turn=turn.number,
+            sensitive=sensitive,
+            status="queued",
+        )
+        self._messages[message.id] = message
+        state.unsaved.append(message)
+        return message.id
+
     def _send(self, message: Message) -> SendOutcome:
         state = self._state
         self.finish_typing()
         self.check_gate()
         assert self.channel
-        message.status = "sending"
+        # Before the mark: an outage after it would leave the outcome unknown for no reason.
+        content = self._ready_to_send(message)
+        message.status, message.at = "sending", state.now()
         message.attempts += 1
         self._keep(message)
         try:
@@ -106,9 +131,42 @@ class Outbox:
         except BaseException:
             message.status = "queued"
             raise
-        return self.channel.send(
-            state.conversation.address, message.text, reference_to(message), message.attempts
+        if isinstance(content, Refused):
+            return content
+        return self.channel.send(state.conversation.address, content, reference_to(message), message.attempts)
+
+    def _ready_to_send(self, message: Message) -> str | Outgoing | Refused:
+        if message.content is None:
+            return message.text
+        try:
+            return with_links(message.content, self._state.table, self._state.services.files)
+        except NotFound as error:
+            return Refused(Failure(0, str(error), "give_up"))
+
+    def _await_receipt(self, message: Message) -> None:
+        """The channel is slow with files and templates: a later text would overtake one."""
+        state, turn, content = self._state, self._state.turn, message.content
+        is_slow = isinstance(content, Template) or any(attachments_in(content))
+        if not (is_slow and self.channel and message.status in ("accepted", "unknown")):
+            return
+        until = min(
+            message.at + self.channel.receipt_seconds,
+            turn.started_at + (turn.deadline - turn.started_at) * WAITING_SHARE,
         )
+        if (now := state.now()) < until:
+            raise state.set_aside(now + RECEIPT_POLL_SECONDS)
+
+    def _send_as_text(self, failed: Message) -> bool:
+        """Puts a text next in line, unless what failed was one, or a text would fail for the same reason."""
+        state, content = self._state, failed.content
+        if not (
+            content and self.channel and failed.failure and failed.failure.action in ("give_up", "retry")
+        ):
+            return False
+        parts = self.channel.split(in_plain_text(content, state.workspace.language))
+        state.turn.outbox[:0] = [self._create(part, None, failed.sensitive) for part in parts]
+        state.entries.append(Steered("message_failed", NOT_DELIVERED.format(kind=failed.kind)))
+        return True
 
     def _settle(self, message: Message, outcome: SendOutcome | None) -> Message:
         state = self._state

@@ -15,6 +15,8 @@ from balcao.channels.interface import (
     SendOutcome,
     Unknown,
 )
+from balcao.channels.outgoing import Outgoing, Text
+from balcao.channels.whatsapp.bodies import body_of
 from balcao.channels.whatsapp.failures import PAIR_LIMIT, read_failure
 from balcao.channels.whatsapp.fields import Fields, encodable
 from balcao.channels.whatsapp.limits import WINDOW_SECONDS
@@ -24,6 +26,7 @@ from balcao.net.transport import Blocked, NotSent, Request, Response, Transport,
 
 SEND_TIMEOUT = 15
 TYPING_TIMEOUT = 2
+RECEIPT_SECONDS = 5
 _MAX_RESPONSE_BYTES = 100_000
 _MAX_DOUBLINGS = 6
 
@@ -38,16 +41,16 @@ class WhatsAppChannel(WhatsAppWriting):
     def window_seconds(self) -> float:
         return WINDOW_SECONDS
 
-    def send(self, to: Identity, text: str, reference: str, attempt: int) -> SendOutcome:
+    @property
+    def receipt_seconds(self) -> float:
+        return RECEIPT_SECONDS
+
+    def send(self, to: Identity, content: str | Outgoing, reference: str, attempt: int) -> SendOutcome:
         token = self._access_token().strip()
         # Without the +, Meta may put the business's own country code in front.
         address = {"to": f"+{to.phone.removeprefix('+')}"} if to.phone else {"recipient": to.user_id}
-        message = {
-            "recipient_type": "individual",
-            **address,
-            "type": "text",
-            "text": {"body": encodable(text)},
-        }
+        body = body_of(Text(encodable(content)) if isinstance(content, str) else content)
+        message = {"recipient_type": "individual", **address, **body}
         if reference:
             message["biz_opaque_callback_data"] = reference
         try:

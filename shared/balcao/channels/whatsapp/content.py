@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from balcao.channels.interface import Media
 from balcao.channels.whatsapp.fields import Fields
-from balcao.channels.whatsapp.labels import Labels
+from balcao.channels.whatsapp.labels import Labels, note, spaced
 
 _MAX_KIND_LENGTH = 40
 
@@ -34,19 +34,10 @@ def read_content(message: Fields, labels: Labels) -> Content:
     origins = _origins(message, labels)
     return replace(
         content,
-        text=_spaced(*origins, content.text),
+        text=spaced(*origins, content.text),
         whole=content.whole and not origins,
         refers_to=content.refers_to or message.child("context").line("id"),
     )
-
-
-def _note(label: str, *details: str, separator: str = ", ") -> str:
-    detail = separator.join(filter(None, details))
-    return f"[{label}: {detail}]" if detail else f"[{label}]"
-
-
-def _spaced(*parts: str) -> str:
-    return " ".join(filter(None, parts))
 
 
 def _lines(fields: Fields, *keys: str) -> Iterable[str]:
@@ -57,11 +48,11 @@ def _origins(message: Fields, labels: Labels) -> list[str]:
     context, notes = message.child("context"), []
     if referral := message.child("referral"):
         label = labels["post" if referral.text("source_type") == "post" else "advert"]
-        notes.append(_note(label, *_lines(referral, "headline", "body", "source_url"), separator=" | "))
+        notes.append(note(label, *_lines(referral, "headline", "body", "source_url"), separator=" | "))
     if product := context.child("referred_product").line("product_retailer_id"):
-        notes.append(_note(labels["product"], product))
+        notes.append(note(labels["product"], product))
     if forwarding := next(filter(context.flag, ("frequently_forwarded", "forwarded")), None):
-        notes.append(_note(labels[forwarding]))
+        notes.append(note(labels[forwarding]))
     return notes
 
 
@@ -69,7 +60,7 @@ def _unreadable(message: Fields, labels: Labels) -> Content:
     kind = kind_of(message)
     if kind in ("unsupported", "unknown"):
         kind = message.child("unsupported").line("type")[:_MAX_KIND_LENGTH]
-    return Content(_note(labels["unreadable"], kind))
+    return Content(note(labels["unreadable"], kind))
 
 
 def _text(message: Fields, _: Labels) -> Content | None:
@@ -82,7 +73,7 @@ def _media(message: Fields, labels: Labels) -> Content:
     file = message.child(kind)
     filename, media_id = file.line("filename"), file.line("id")
     return Content(
-        _spaced(_note(labels["voice" if file.flag("voice") else kind], filename), file.text("caption")),
+        spaced(note(labels["voice" if file.flag("voice") else kind], filename), file.text("caption")),
         whole=bool(media_id),
         media=Media(media_id, file.line("mime_type"), filename) if media_id else None,
     )
@@ -90,12 +81,12 @@ def _media(message: Fields, labels: Labels) -> Content:
 
 def _location(message: Fields, labels: Labels) -> Content | None:
     details = list(_lines(message.child("location"), "name", "address", "latitude", "longitude"))
-    return Content(_note(labels["location"], *details)) if any(details) else None
+    return Content(note(labels["location"], *details)) if any(details) else None
 
 
 def _contacts(message: Fields, labels: Labels) -> Content | None:
     notes = [
-        _note(
+        note(
             labels["contact"],
             card.child("name").line("formatted_name") or card.child("name").line("first_name"),
             card.child("org").line("company"),
@@ -110,12 +101,12 @@ def _contacts(message: Fields, labels: Labels) -> Content | None:
 def _reaction(message: Fields, labels: Labels) -> Content:
     reaction = message.child("reaction")
     emoji, target = _lines(reaction, "emoji", "message_id")
-    text = _note(labels["reaction" if emoji else "reaction_removed"], emoji)
+    text = note(labels["reaction" if emoji else "reaction_removed"], emoji)
     return Content(text, wants_answer=False, whole=bool(target), refers_to=target)
 
 
 def _choice(labels: Labels, title: str, description: str = "") -> Content | None:
-    return Content(_note(labels["choice"], title, description, separator=" | ")) if title else None
+    return Content(note(labels["choice"], title, description, separator=" | ")) if title else None
 
 
 def _button(message: Fields, labels: Labels) -> Content | None:
@@ -131,10 +122,10 @@ def _interactive(message: Fields, labels: Labels) -> Content | None:
         answers = Fields.parse(form.text("response_json"))
         # The token identifies the business's own Flow session; it is not something the customer said.
         answers.values.pop("flow_token", None)
-        return Content(_note(labels["form"], answers.as_json() if answers else ""))
+        return Content(note(labels["form"], answers.as_json() if answers else ""))
     if permission := interactive.child("call_permission_reply"):
         accepted = permission.text("response") == "accept"
-        return Content(_note(labels["calls_accepted" if accepted else "calls_refused"]), wants_answer=False)
+        return Content(note(labels["calls_accepted" if accepted else "calls_refused"]), wants_answer=False)
     return None
 
 
@@ -143,7 +134,7 @@ def _order(message: Fields, labels: Labels) -> Content | None:
     items = [_order_item(item, labels) for item in order.children("product_items")]
     if not items:
         return None
-    return Content(_spaced(_note(labels["order"], *items, separator="; "), order.text("text")))
+    return Content(spaced(note(labels["order"], *items, separator="; "), order.text("text")))
 
 
 def _order_item(item: Fields, labels: Labels) -> str:
@@ -151,18 +142,18 @@ def _order_item(item: Fields, labels: Labels) -> str:
     price = item.number("item_price")
     if price is None:
         return product
-    return f"{product} ({_spaced(item.line('currency'), f'{price:.2f}', labels['each'])})"
+    return f"{product} ({spaced(item.line('currency'), f'{price:.2f}', labels['each'])})"
 
 
 def _system(message: Fields, labels: Labels) -> Content:
     notice = message.child("system")
     match notice.text("type"):
         case "user_changed_number" | "customer_changed_number":
-            text = _note(labels["number_changed"])
+            text = note(labels["number_changed"])
         case "user_changed_user_id" | "user_identity_changed" | "customer_identity_changed":
-            text = _note(labels["identity_changed"])
+            text = note(labels["identity_changed"])
         case _:
-            text = _note(labels["notice"], notice.line("body"))
+            text = note(labels["notice"], notice.line("body"))
     return Content(text, wants_answer=False)
 
 
@@ -172,7 +163,7 @@ def _edit(message: Fields, labels: Labels) -> Content | None:
     if not edited or kind_of(edited) == "edit":
         return None
     content, original = read_content(edited, labels), edit.line("original_message_id")
-    text = _spaced(_note(labels["edited"]), content.text)
+    text = spaced(note(labels["edited"]), content.text)
     return replace(content, text=text, refers_to=original, replaces=bool(original))
 
 
@@ -180,12 +171,12 @@ def _revoke(message: Fields, labels: Labels) -> Content:
     original = message.child("revoke").line("original_message_id")
     known = bool(original)
     return Content(
-        _note(labels["deleted"]), wants_answer=False, whole=known, refers_to=original, replaces=known
+        note(labels["deleted"]), wants_answer=False, whole=known, refers_to=original, replaces=known
     )
 
 
 def _welcome(_: Fields, labels: Labels) -> Content:
-    return Content(_note(labels["welcome"]), whole=True)
+    return Content(note(labels["welcome"]), whole=True)
 
 
 _READERS: dict[str, Callable[[Fields, Labels], Content | None]] = {

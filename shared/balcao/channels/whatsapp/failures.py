@@ -27,6 +27,8 @@ def read_failure(error: Fields, token: str = "") -> Failure | None:
     summary = error.line("message") or error.line("title") or f"error {code:.0f}"
     details = error.child("error_data").line("details")
     reason = summary if details in summary else f"{summary}: {details}"
+    # The query of a gallery link is what opens the file, and reasons are stored.
+    reason = " ".join("[link]" if "X-Amz-" in word else word for word in reason.split())
     if token:
         reason = reason.replace(token, "[token]")
     return Failure(int(code), reason[:_MAX_REASON_LENGTH], _ACTIONS.get(int(code), "give_up"))

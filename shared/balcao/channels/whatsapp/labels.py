@@ -33,9 +33,24 @@ _PORTUGUESE_AND_ENGLISH = {
     "advert": ("Veio de um anúncio", "Came from an advert"),
     "post": ("Veio de uma publicação", "Came from a post"),
     "product": ("Sobre o produto", "About the product"),
+    "options": ("Opções", "Options"),
+    "template": ("Modelo", "Template"),
+    "not_sent": (
+        "Não consegui enviar um dos itens por aqui. Já avisei a equipe.",
+        "I could not send one of the items here. I have told the team.",
+    ),
 }
 
 LABELS: dict[Language, Labels] = {
     "pt-BR": {key: words[0] for key, words in _PORTUGUESE_AND_ENGLISH.items()},
     "en": {key: words[1] for key, words in _PORTUGUESE_AND_ENGLISH.items()},
 }
+
+
+def note(label: str, *details: str, separator: str = ", ") -> str:
+    detail = separator.join(filter(None, details))
+    return f"[{label}: {detail}]" if detail else f"[{label}]"
+
+
+def spaced(*parts: str) -> str:
+    return " ".join(filter(None, parts))

@@ -6,7 +6,14 @@ from balcao.net.transport import Response
 INVALID_PARAMETER = 100
 INVALID_TOKEN = 190
 THROUGHPUT = 130429
+MISSING_VALUE = 131008
 INVALID_VALUE = 131009
+MEDIA_UPLOAD = 131053
+TEMPLATE_COUNT = 132000
+TEMPLATE_UNKNOWN = 132001
+TEMPLATE_TOO_LONG = 132005
+TEMPLATE_FORMAT = 132012
+TEMPLATE_PARAMETER = 132018
 
 # Throttling comes with 400, not 429, so that a client that reads the status instead of the code fails here.
 _STATUSES_AND_TITLES = {
@@ -17,12 +24,19 @@ _STATUSES_AND_TITLES = {
     INVALID_TOKEN: (401, "Invalid OAuth access token"),
     THROUGHPUT: (400, "Rate limit hit"),
     131000: (500, "Something went wrong"),
+    MISSING_VALUE: (400, "Required parameter is missing"),
     INVALID_VALUE: (400, "Parameter value is not valid"),
     131016: (503, "Service unavailable"),
     131026: (400, "Message undeliverable"),
     131042: (400, "Business eligibility payment issue"),
     131047: (400, "Re-engagement message"),
     131056: (400, "(Business Account, Consumer Account) pair rate limit hit"),
+    MEDIA_UPLOAD: (400, "Media upload error"),
+    TEMPLATE_COUNT: (400, "Number of parameters does not match the expected number of params"),
+    TEMPLATE_UNKNOWN: (404, "Template name does not exist in the translation"),
+    TEMPLATE_TOO_LONG: (400, "Translated text too long"),
+    TEMPLATE_FORMAT: (400, "Parameter format does not match format in the created template"),
+    TEMPLATE_PARAMETER: (400, "There is an issue with the parameters in your template"),
 }
 _OTHER = (400, "Request refused")
 

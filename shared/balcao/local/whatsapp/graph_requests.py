@@ -1,4 +1,4 @@
-"""The bodies that the simulated Graph API accepts: a text message, or a read receipt."""
+"""The bodies that the simulated Graph API accepts: a message, or a read receipt."""
 
 import re
 from typing import Annotated, Literal
@@ -8,25 +8,27 @@ from msgspec import Meta, Struct
 
 from balcao.channels.interface import Identity
 from balcao.channels.whatsapp.customers import USER_ID
-from balcao.channels.whatsapp.limits import MAX_REFERENCE_LENGTH, MAX_TEXT_LENGTH, text_length
+from balcao.channels.whatsapp.limits import MAX_REFERENCE_LENGTH
 from balcao.local.whatsapp.graph_errors import INVALID_PARAMETER, INVALID_VALUE, GraphError
+from balcao.local.whatsapp.graph_messages import Bubble, Interactive, Location, Text, WithMedia
+from balcao.local.whatsapp.templates import Approvals, TemplateCall
 
 _PHONE = re.compile(r"\+?[0-9 ()-]{7,25}")
-
-
-class _Text(Struct, forbid_unknown_fields=True):
-    body: str
-    preview_url: bool = False
 
 
 class _TypingIndicator(Struct, forbid_unknown_fields=True):
     type: Literal["text"]
 
 
-class TextMessage(Struct, forbid_unknown_fields=True):
+class Message(WithMedia, kw_only=True):
     messaging_product: Literal["whatsapp"]
-    text: _Text
-    type: Literal["text"] = "text"
+    type: Literal["text", "image", "audio", "video", "document", "location", "interactive", "template"] = (
+        "text"
+    )
+    text: Text | None = None
+    location: Location | None = None
+    interactive: Interactive | None = None
+    template: TemplateCall | None = None
     recipient_type: Literal["individual"] = "individual"
     to: str = ""
     recipient: str = ""
@@ -35,14 +37,17 @@ class TextMessage(Struct, forbid_unknown_fields=True):
     def __post_init__(self) -> None:
         if not self.address:
             raise ValueError("The parameter to is required.")
-        if not self.text.body.strip():
-            raise ValueError("The parameter text['body'] is required.")
-        if text_length(self.text.body) > MAX_TEXT_LENGTH:
-            raise ValueError(f"Param text['body'] must be at most {MAX_TEXT_LENGTH} characters long.")
+        super().__post_init__()
 
     @property
     def address(self) -> str:
         return self.to or self.recipient
+
+    def bubble(self, templates: Approvals) -> Bubble:
+        if self.template:
+            return self.template.bubble(templates)
+        content = self.text or self.location or self.interactive
+        return content.bubble() if content else self.media_bubble()
 
     def addressee(self) -> Identity:
         if _PHONE.fullmatch(self.to) and (digits := re.sub(r"\D", "", self.to)):
@@ -59,11 +64,11 @@ class ReadReceipt(Struct, forbid_unknown_fields=True):
     typing_indicator: _TypingIndicator | None = None
 
 
-def read_request(body: bytes) -> TextMessage | ReadReceipt:
+def read_request(body: bytes) -> Message | ReadReceipt:
     try:
         fields = msgspec.json.decode(body, type=dict)
         if "status" in fields:
             return msgspec.convert(fields, ReadReceipt)
-        return msgspec.convert(fields, TextMessage)
+        return msgspec.convert(fields, Message)
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise GraphError(INVALID_PARAMETER, str(error)) from None

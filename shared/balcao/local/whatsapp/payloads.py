@@ -30,6 +30,15 @@ def text(phone_number_id: str, customer: Identity, body: str, *, at: float, mess
     return message(phone_number_id, customer, _text(body), at=at, message_id=message_id)
 
 
+def tap(kind: str, reply: dict[str, str], replying_to: str) -> dict[str, Any]:
+    """Content for `message`: the customer picks `reply` in a message whose `kind` is button or list."""
+    return {
+        "context": {"from": BUSINESS_PHONE, "id": replying_to},
+        "type": "interactive",
+        "interactive": {"type": f"{kind}_reply", f"{kind}_reply": reply},
+    }
+
+
 def echo(phone_number_id: str, customer: Identity, body: str, *, at: float, message_id: str = "") -> Change:
     """What staff typed to the customer in the WhatsApp Business app."""
     addressed = {"from": BUSINESS_PHONE, **_named(customer, "to", "to_user_id")}

@@ -2,11 +2,13 @@
 
 import re
 import threading
+import time
 from contextlib import suppress
-from typing import Self
+from typing import Any, Self
 from urllib.parse import urlsplit
 
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from balcao.channels.interface import Identity
 from balcao.channels.whatsapp.failures import PAIR_LIMIT, WINDOW_CLOSED
@@ -18,20 +20,25 @@ from balcao.local.server import json_response
 from balcao.local.whatsapp import payloads
 from balcao.local.whatsapp.allowance import Allowance
 from balcao.local.whatsapp.courier import Courier
+from balcao.local.whatsapp.downloads import Unusable, download
 from balcao.local.whatsapp.graph_errors import (
     INVALID_PARAMETER,
     INVALID_TOKEN,
     INVALID_VALUE,
+    MEDIA_UPLOAD,
     THROUGHPUT,
     GraphError,
 )
-from balcao.local.whatsapp.graph_requests import ReadReceipt, TextMessage, read_request
+from balcao.local.whatsapp.graph_messages import Bubble
+from balcao.local.whatsapp.graph_requests import Message, ReadReceipt, read_request
+from balcao.local.whatsapp.templates import Approved
 from balcao.net.transport import Request, Response
 from balcao.phones import phone_key
 
 _MESSAGES_PER_SECOND = 80
 _PAIR_BURST, _PAIR_SECONDS = 45, 6
 _TYPING_SECONDS = 25
+_PROCESSING_SECONDS = 0.6
 _MESSAGES_PATH = re.compile(r"/v\d+\.\d+/(\d+)/messages")
 
 
@@ -48,15 +55,20 @@ class Sent(Struct, frozen=True):
     """A message that reached a customer's phone."""
 
     text: str
+    """What they see. Anything but words is described in square brackets."""
     id: str
     reference: str
     address: str
     """The `to` or `recipient`, exactly as the business gave it."""
+    file: bytes = b""
+    """As fetched. Empty for a link to another machine, which is taken on trust."""
 
 
 class _Chat(Struct):
     customer: Identity
     received: list[Sent] = []
+    offers: list[tuple[str, dict[str, Any]]] = []
+    """The title of each button and row so far, with what tapping it posts."""
     window_closes: float = 0
     typing_until: float = 0
     allowance: Allowance = field(default_factory=lambda: Allowance(_PAIR_BURST, 1 / _PAIR_SECONDS))
@@ -64,6 +76,7 @@ class _Chat(Struct):
 
 class _Account(Struct):
     number: Number
+    templates: dict[tuple[str, str], Approved] = {}
     chats_by_alias: dict[str, _Chat] = {}
     chats_by_message_id: dict[str, _Chat] = {}
     allowance: Allowance = field(
@@ -111,6 +124,20 @@ class WhatsAppSimulator:
         with self._changed:
             self._accounts.setdefault(number.phone_number_id, _Account(number)).number = number
 
+    def approve(self, phone_number_id: str, template: Approved) -> None:
+        """Until a number has one, it may send any template, so that `balcao dev` can show them."""
+        with self._changed:
+            self._account(phone_number_id).templates[template.name, template.language] = template
+
+    def tap(self, phone_number_id: str, customer: Identity, title: str) -> None:
+        """The customer picks the latest button or list row with this title."""
+        with self._changed:
+            offers = dict(self._account(phone_number_id).chat(customer).offers)
+        if title not in offers:
+            raise NotFound(f'the customer was not offered "{title}"')
+        change = payloads.message(phone_number_id, customer, offers[title], at=self._clock.now())
+        self.deliver(phone_number_id, payloads.envelope(change))
+
     def say(self, phone_number_id: str, customer: Identity, text: str) -> str:
         """The customer writes. Returns the message's id once the webhook is acknowledged."""
         message_id, now = payloads.new_message_id(), self._clock.now()
@@ -146,7 +173,7 @@ class WhatsAppSimulator:
             return self.received(phone_number_id, customer)
 
     def wait_for_statuses(self) -> None:
-        """Until the statuses of every message so far have been acknowledged or given up on."""
+        """Until the statuses of every message so far, files included, are acknowledged or given up on."""
         self._courier.drain()
 
     def is_typing(self, phone_number_id: str, customer: Identity) -> bool:
@@ -205,7 +232,8 @@ class WhatsAppSimulator:
             chat.typing_until = self._clock.now() + _TYPING_SECONDS
         return json_response({"success": True})
 
-    def _send(self, account: _Account, message: TextMessage) -> Response | None:
+    def _send(self, account: _Account, message: Message) -> Response | None:
+        bubble = message.bubble(account.templates)
         now, chat = self._clock.now(), account.chat(message.addressee())
         fault = self._take_fault(account, chat)
         if fault.error_code is not None:
@@ -215,15 +243,20 @@ class WhatsAppSimulator:
         if not chat.allowance.take(now):
             raise GraphError(PAIR_LIMIT)
         reference = message.biz_opaque_callback_data
-        sent = Sent(message.text.body, payloads.new_message_id(), reference, message.address)
-        in_window = now < chat.window_closes
-        if in_window:
-            chat.received.append(sent)
-            chat.typing_until = 0
-            self._changed.notify_all()
-        if fault.statuses:
-            phone_number_id, customer = account.number.phone_number_id, chat.customer
-            self._courier.in_background(lambda: self._report(phone_number_id, customer, sent, in_window))
+        sent = Sent(bubble.text, payloads.new_message_id(), reference, message.address)
+        in_window = bool(message.template) or now < chat.window_closes
+        is_slow = in_window and bool(bubble.media or message.template)
+        if in_window and not is_slow:
+            self._show(chat, sent, bubble)
+
+        def finish() -> None:
+            error_code = (
+                self._process(chat, sent, bubble) if is_slow else None if in_window else WINDOW_CLOSED
+            )
+            if fault.statuses:
+                self._report(account.number.phone_number_id, chat.customer, sent, error_code)
+
+        self._courier.in_background(finish)
         if fault.hangs_up:
             return None
         resolved = {"wa_id": chat.customer.phone} if message.to else {"user_id": message.recipient}
@@ -232,16 +265,35 @@ class WhatsAppSimulator:
             {"messaging_product": "whatsapp", "contacts": contacts, "messages": [{"id": sent.id}]}
         )
 
+    def _process(self, chat: _Chat, sent: Sent, bubble: Bubble) -> int | None:
+        """Meta's slow road, on which a later text overtakes. Returns the error's code if it ends in one."""
+        try:
+            file = download(*bubble.media) if bubble.media else b""
+        except Unusable:
+            return MEDIA_UPLOAD
+        time.sleep(_PROCESSING_SECONDS)
+        self._show(chat, replace(sent, file=file), bubble)
+        return None
+
+    def _show(self, chat: _Chat, sent: Sent, bubble: Bubble) -> None:
+        with self._changed:
+            chat.received.append(sent)
+            chat.offers += [
+                (reply["title"], payloads.tap(kind, reply, sent.id)) for kind, reply in bubble.replies
+            ]
+            chat.typing_until = 0
+            self._changed.notify_all()
+
     def _take_fault(self, account: _Account, chat: _Chat) -> _Fault:
         for index, fault in enumerate(self._faults):
             if any(account.chats_by_alias.get(alias) is chat for alias in _aliases(fault.customer)):
                 return self._faults.pop(index)
         return _Fault(chat.customer)
 
-    def _report(self, phone_number_id: str, customer: Identity, sent: Sent, delivered: bool) -> None:
+    def _report(self, phone_number_id: str, customer: Identity, sent: Sent, error_code: int | None) -> None:
         # Meta too gives up in the end, and tells nobody.
         with suppress(Unavailable):
-            for state in ("sent", "delivered", "read") if delivered else ("failed",):
+            for state in ("failed",) if error_code else ("sent", "delivered", "read"):
                 change = payloads.status(
                     phone_number_id,
                     customer,
@@ -249,7 +301,7 @@ class WhatsAppSimulator:
                     state,
                     at=self._clock.now(),
                     reference=sent.reference,
-                    error_code=None if delivered else WINDOW_CLOSED,
+                    error_code=error_code,
                 )
                 self._post(phone_number_id, payloads.envelope(change))
 

@@ -1,0 +1,71 @@
+"""The gallery's bytes, in the stack's private bucket."""
+
+from functools import cached_property
+from typing import Any
+
+from botocore.config import Config
+from botocore.exceptions import BotoCoreError
+
+from balcao.aws.clients import AwsError, Clients
+from balcao.errors import Stale
+from balcao.gallery.files import LINK_SECONDS, Sample
+
+# A role that may not list the bucket is told AccessDenied for a key that does not exist.
+_ABSENT = ("NoSuchKey", "AccessDenied")
+
+
+class S3Files:
+    def __init__(self, clients: Clients, bucket: str) -> None:
+        self._clients, self._bucket = clients, bucket
+
+    def upload_link(self, key: str, size: int) -> str:
+        return self._link("put_object", Key=key, ContentLength=size)
+
+    def download_link(self, key: str) -> str:
+        return self._link("get_object", Key=key)
+
+    def sample(self, key: str, length: int) -> Sample | None:
+        try:
+            found = self._call("get_object", Key=key, Range=f"bytes=0-{length - 1}")
+        except AwsError as error:
+            if error.code in (*_ABSENT, "InvalidRange"):
+                return None
+            raise
+        return Sample(found["Body"].read(), int(found["ContentRange"].rpartition("/")[2]), found["ETag"])
+
+    def copy(self, source: str, version: str, target: str, media_type: str) -> None:
+        try:
+            self._call(
+                "copy_object",
+                Key=target,
+                CopySource={"Bucket": self._bucket, "Key": source},
+                CopySourceIfMatch=version,
+                ContentType=media_type,
+                MetadataDirective="REPLACE",
+                # Copying tags would need permissions of its own.
+                TaggingDirective="REPLACE",
+            )
+        except AwsError as error:
+            if error.code in ("PreconditionFailed", "NoSuchKey"):
+                raise Stale("The upload changed while it was being checked. Upload it again.") from None
+            raise
+
+    def delete(self, key: str) -> None:
+        self._call("delete_object", Key=key)
+
+    def _call(self, operation: str, **parameters: Any) -> Any:
+        return self._clients.call("s3", operation, Bucket=self._bucket, **parameters)
+
+    def _link(self, operation: str, **parameters: Any) -> str:
+        try:
+            parameters["Bucket"] = self._bucket
+            return str(self._signer.generate_presigned_url(operation, parameters, LINK_SECONDS))
+        except BotoCoreError as error:
+            raise AwsError("generate_presigned_url", type(error).__name__, {}) from None
+
+    @cached_property
+    def _signer(self) -> Any:
+        # By default a link would use signature version 2, and the global host, which redirects for a
+        # new bucket and so breaks the signature. Path style keeps to the region's own host.
+        config = Config(signature_version="s3v4", s3={"addressing_style": "path"})
+        return self._clients.session.create_client("s3", config=config, **self._clients._options)

@@ -1,0 +1,28 @@
+"""Where the gallery's bytes are kept. Nothing there is public: each link is signed, and soon expires."""
+
+from typing import Protocol
+
+from msgspec import Struct
+
+LINK_SECONDS = 15 * 60
+
+
+class Sample(Struct, frozen=True):
+    start: bytes
+    size: int
+    version: str
+
+
+class Files(Protocol):
+    def upload_link(self, key: str, size: int) -> str:
+        """For a PUT of exactly `size` bytes."""
+
+    def download_link(self, key: str) -> str: ...
+
+    def sample(self, key: str, length: int) -> Sample | None:
+        """None if nothing is there."""
+
+    def copy(self, source: str, version: str, target: str, media_type: str) -> None:
+        """Raises Stale if the source is no longer the version that was sampled."""
+
+    def delete(self, key: str) -> None: ...
