@@ -1,5 +1,6 @@
 """AWS clients, each made on first use: one costs 5 to 50 ms of a cold start."""
 
+import math
 import threading
 from typing import Any
 
@@ -23,28 +24,39 @@ class Clients:
     def __init__(self, session: botocore.session.Session | None = None, **client_options: Any) -> None:
         self.session = session or botocore.session.get_session()
         self._options = client_options
-        self._clients: dict[str, Any] = {}
+        self._clients: dict[tuple[str, int, int], Any] = {}
         self._lock = threading.Lock()
 
     def call(self, service: str, operation: str, **parameters: Any) -> Any:
+        # A short timeout: a stuck connection must not outlast a turn's lease.
+        return self._call(service, operation, parameters, seconds=8, attempts=4)
+
+    def call_once(self, service: str, operation: str, seconds: float, **parameters: Any) -> Any:
+        """For what must not be repeated unasked, and may take as long as `seconds` to answer."""
+        # The timeout belongs to a client, so whole seconds keep the clients few.
+        return self._call(service, operation, parameters, math.ceil(seconds), attempts=1)
+
+    def _call(
+        self, service: str, operation: str, parameters: dict[str, Any], seconds: int, attempts: int
+    ) -> Any:
         try:
-            return getattr(self._client(service), operation)(**parameters)
+            return getattr(self._client(service, seconds, attempts), operation)(**parameters)
         except ClientError as error:
             raise AwsError(operation, error.response["Error"].get("Code", ""), error.response) from None
         except BotoCoreError as error:
             raise AwsError(operation, type(error).__name__, {}) from None
 
-    def _client(self, service: str) -> Any:
+    def _client(self, service: str, seconds: int, attempts: int) -> Any:
+        key = (service, seconds, attempts)
         with self._lock:
-            if service not in self._clients:
-                # Short timeouts: a stuck connection must not outlast a turn's lease.
+            if key not in self._clients:
                 config = Config(
                     connect_timeout=3,
-                    read_timeout=8,
-                    retries={"mode": "standard", "total_max_attempts": 4},
+                    read_timeout=seconds,
+                    retries={"mode": "standard", "total_max_attempts": attempts},
                     max_pool_connections=MAX_THREADS,
                     parameter_validation=False,
                     proxies={},
                 )
-                self._clients[service] = self.session.create_client(service, config=config, **self._options)
-            return self._clients[service]
+                self._clients[key] = self.session.create_client(service, config=config, **self._options)
+            return self._clients[key]
