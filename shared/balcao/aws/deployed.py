@@ -1,0 +1,24 @@
+"""Reaching a deployed stack's data with the operator's own AWS credentials."""
+
+from balcao.aws.clients import AwsError, Clients
+from balcao.aws.dynamodb import DynamoStore
+from balcao.errors import NotFound, Unavailable
+
+_ADVICE = {
+    "NoRegionError": "Set AWS_DEFAULT_REGION to the stack's region.",
+    "NoCredentialsError": "Set AWS_PROFILE or other AWS credentials. For the local stack, use --endpoint.",
+    "EndpointConnectionError": "Nothing answers at that address.",
+}
+
+
+def store_of(clients: Clients, stack: str) -> DynamoStore:
+    try:
+        listed = clients.call("cloudformation", "describe_stack_resources", StackName=stack)["StackResources"]
+    except AwsError as error:
+        if error.code == "ValidationError":
+            raise NotFound(f'This account and region have no stack named "{stack}". Use --stack.') from None
+        raise Unavailable(f"{error}. {_ADVICE.get(error.code, '')}".strip()) from None
+    ids = {resource["LogicalResourceId"]: resource.get("PhysicalResourceId") for resource in listed}
+    if not all(ids.get(name) for name in ("Table", "Bucket", "DispatchFunction")):
+        raise NotFound(f'The stack "{stack}" is not a deployed Balcão stack.')
+    return DynamoStore(clients, ids["Table"], ids["Bucket"])
