@@ -1,5 +1,39 @@
-"""Routes."""
+"""Routes for checking agents."""
 
-from balcao.api.route import Route
+from typing import Annotated, Any
 
-ROUTES: list[Route] = []
+from msgspec import Meta
+
+from balcao.agents.availability import Availability
+from balcao.agents.diagnostics.report import Report, check
+from balcao.api.route import Access, Given, route
+from balcao.drafts.merge import merge
+from balcao.workspaces.workspace import load_draft
+
+
+class Subject(Given, frozen=True):
+    document: Annotated[
+        dict[str, Any] | None, Meta(description="Check the draft as it would be after applying this.")
+    ] = None
+
+
+@route("POST", "/v1/workspace/check", "agents.view", audits_itself=True)
+def check_workspace(access: Access, given: Subject) -> Report:
+    """Every agent's tools, with their state and cost in tokens, and what to fix. Nothing is stored."""
+    return _check(access, given, None)
+
+
+@route("POST", "/v1/agents/{agent}/check", "agents.view", audits_itself=True)
+def check_agent(access: Access, agent: str, given: Subject) -> Report:
+    """One agent's tools, with their state and cost in tokens, and what to fix. Nothing is stored."""
+    return _check(access, given, agent)
+
+
+def _check(access: Access, given: Subject, agent: str | None) -> Report:
+    draft = load_draft(access.table, access.workspace)
+    if given.document is not None:
+        draft, _ = merge(draft, {"name": draft.name, **given.document})
+    return check(draft, [agent] if agent else draft.agents, Availability(access.table, access.workspace))
+
+
+ROUTES = [check_workspace, check_agent]

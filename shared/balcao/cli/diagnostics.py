@@ -1,5 +1,58 @@
-"""Commands."""
+"""`balcao check`."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Any
 
 import click
 
-COMMANDS: list[click.Command] = []
+from balcao.cli.client import Api
+from balcao.cli.display import say
+from balcao.cli.workspace_file import WorkspaceFile
+from balcao.errors import Invalid, Problem
+
+COLOURS = {"error": "red", "warning": "yellow", "incomplete": "yellow"}
+
+
+@click.command()
+@click.argument("agent", required=False)
+@click.option("--file", type=click.Path(path_type=Path), help="Check as if this file had been applied.")
+def check(agent: str | None, file: Path | None) -> None:
+    """Show each tool's state and cost, and what would make AGENT (by default, any agent) work badly.
+
+    Exits with 1 if there is an error, and with 0 if there are only warnings.
+    """
+    workspace = WorkspaceFile(file) if file else None
+    api, path = Api.from_environment(), ("agents", agent) if agent else ("workspace",)
+    try:
+        report = api.post(*path, "check", document=workspace.document if workspace else None)
+    except Invalid as error:
+        raise (workspace.located(error.problems) if workspace else error) from None
+
+    for checked in report["agents"]:
+        _show_agent(checked)
+    for finding in report["findings"]:
+        problem = Problem(tuple(finding["path"]), finding["message"])
+        # What the file leaves out is in the stored draft, and has no line.
+        is_in_file = workspace and problem.path[1] in workspace.document.get(str(problem.path[0]), ())
+        located = workspace.located([problem]) if workspace and is_in_file else problem
+        say(f"{finding['severity']}: {located}", fg=COLOURS[finding["severity"]])
+        say(finding["advice"], 2)
+    counts = Counter(finding["severity"] for finding in report["findings"])
+    more = " There are more: fix these and check again." if report["truncated"] else ""
+    say(f"Errors: {counts['error']}. Warnings: {counts['warning']}.{more}", bold=True)
+    if counts["error"]:
+        raise SystemExit(1)
+
+
+def _show_agent(agent: Any) -> None:
+    costs = f"{agent['tool_tokens']} tokens of tools and {agent['prompt_tokens']} of prompt"
+    say(f"{agent['name']}: about {costs} on each model call", bold=True)
+    width = max(len(tool["name"]) for tool in agent["tools"])
+    for tool in agent["tools"]:
+        state = f"{tool['state']}: {'; '.join(tool['missing'])}" if "missing" in tool else tool["state"]
+        say(f"{tool['name']:{width}}  {tool['tokens']:>5}  {state}", 2, fg=COLOURS.get(tool["state"]))
+    say()
+
+
+COMMANDS: list[click.Command] = [check]

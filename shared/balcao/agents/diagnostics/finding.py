@@ -1,0 +1,27 @@
+"""One thing to fix."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from balcao.errors import Path
+
+Rule = Literal[
+    "unknown_reference",
+    "no_tool_support",
+    "missing_tool",
+    "incomplete_tool",
+    "too_many_tools",
+    "vague_name",
+    "vague_description",
+    "undescribed_parameter",
+    "overlap",
+]
+
+
+class Finding(Struct, frozen=True):
+    severity: Literal["error", "warning"]
+    rule: Rule
+    path: Annotated[Path, Meta(description="In the workspace file.")]
+    message: str
+    advice: Annotated[str, Meta(description="What to do.")]

@@ -1,0 +1,163 @@
+"""Checking a draft's agents: each tool's state and cost, and what to fix."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
+from itertools import islice
+from typing import Annotated, Literal, NamedTuple
+
+from msgspec import Meta, Struct
+from msgspec.structs import replace
+
+from balcao.agents.availability import Availability
+from balcao.agents.compiler import compile_snapshot, source_of
+from balcao.agents.diagnostics.finding import Finding
+from balcao.agents.diagnostics.mentions import Mentions, Vocabulary
+from balcao.agents.diagnostics.model_support import models_without_tools
+from balcao.agents.diagnostics.overlap import overlaps
+from balcao.agents.diagnostics.tokens import tokens_in, tool_tokens
+from balcao.agents.diagnostics.vagueness import vagueness_of
+from balcao.agents.diagnostics.words import identifiers_in
+from balcao.agents.snapshot import Snapshot, Source
+from balcao.errors import Path
+from balcao.skills.global_skills import STANDING
+from balcao.tools.contract import Tool
+from balcao.tools.native import NATIVE_TOOLS
+from balcao.workspaces.spec import WorkspaceSpec
+
+MAX_UNFILTERED_TOOLS = 10
+MAX_FINDINGS = 500
+
+
+class ToolReport(Struct, frozen=True, omit_defaults=True):
+    name: str
+    state: Literal["ready", "inactive", "incomplete"]
+    tokens: Annotated[int, Meta(description="An estimate, for each model call that it is offered in.")]
+    missing: tuple[str, ...] = ()
+
+
+class AgentReport(Struct, frozen=True):
+    name: str
+    tools: list[ToolReport]
+    tool_tokens: Annotated[int, Meta(description="Of the ready tools.")]
+    prompt_tokens: int
+
+
+class Report(Struct, frozen=True):
+    agents: list[AgentReport]
+    findings: Annotated[list[Finding], Meta(description="The errors first.")]
+    truncated: Annotated[bool, Meta(description="There are more findings than these.")]
+
+
+class _Agent(NamedTuple):
+    source: Source
+    report: AgentReport
+    vocabulary: Vocabulary
+    texts: dict[Path, Mentions]
+
+
+def check(draft: WorkspaceSpec, names: Iterable[str], availability: Availability) -> Report:
+    sources = {name: source_of(draft, name) for name in names}
+    reader = _Reader(draft, _compile_tools(list(sources.values())), availability)
+    agents = [reader.agent(name, source) for name, source in sources.items()]
+    findings = list(islice(_findings(draft, agents), MAX_FINDINGS + 1))
+    return Report([agent.report for agent in agents], findings[:MAX_FINDINGS], len(findings) > MAX_FINDINGS)
+
+
+def _compile_tools(sources: list[Source]) -> dict[str, Tool]:
+    """All together and by the real compiler, which gives an output tool the needs of its steps."""
+    specs = {name: spec for source in sources for name, spec in source.tools.items()}
+    if not specs:
+        return {}
+    active = _snapshot_with(replace(sources[0], tools=specs), list(specs)).tools
+    inactive = [spec.compile(name) for name, spec in specs.items() if not spec.active]
+    return {tool.name: tool for tool in (*active, *inactive)}
+
+
+def _snapshot_with(source: Source, tools: list[str]) -> Snapshot:
+    return compile_snapshot("", "", replace(source, agent=replace(source.agent, tools=tools)), 0)
+
+
+class _Reader:
+    """Agents share tools and skills, so each of those is read only once."""
+
+    def __init__(self, draft: WorkspaceSpec, compiled: dict[str, Tool], availability: Availability) -> None:
+        self._draft, self._compiled, self._availability = draft, compiled, availability
+        self._linkable = frozenset([*draft.tools, *NATIVE_TOOLS])
+        self._tool_report = cache(self._report_on)
+        self._names_in = cache(identifiers_in)
+        self._mentions = cache(Mentions.of)
+        self._tokens_in = cache(tokens_in)
+
+    def agent(self, name: str, source: Source) -> _Agent:
+        listed = source.agent.tools
+        bare = _snapshot_with(replace(source, tools={}), listed)
+        tools = [*(self._compiled[tool] for tool in listed if tool in source.tools), *bare.tools]
+        reports = [self._tool_report(tool) for tool in tools]
+        ready_tokens = sum(report.tokens for report in reports if report.state == "ready")
+        prompt = [bare.system_prompt, *(bare.skills[skill].instructions for skill in STANDING)]
+        other_names = set(source.skills).union(*(self._names_in(tool.parameters) for tool in tools))
+        return _Agent(
+            source,
+            AgentReport(name, reports, ready_tokens, sum(map(self._tokens_in, prompt))),
+            Vocabulary(name, {report.name: report.state for report in reports}, self._linkable, other_names),
+            {path: self._mentions(text) for path, text in _texts(name, source)},
+        )
+
+    def _report_on(self, tool: Tool) -> ToolReport:
+        if (spec := self._draft.tools.get(tool.name)) and not spec.active:
+            return ToolReport(tool.name, "inactive", tool_tokens(tool))
+        missing = tuple(self._availability.missing(tool))
+        return ToolReport(tool.name, "incomplete" if missing else "ready", tool_tokens(tool), missing)
+
+
+def _texts(agent: str, source: Source) -> Iterator[tuple[Path, str]]:
+    yield ("agents", agent, "instructions"), source.agent.instructions
+    for name in source.own_skills:
+        yield ("skills", name, "description"), source.skills[name].description
+        yield ("skills", name, "instructions"), source.skills[name].instructions
+
+
+def _findings(draft: WorkspaceSpec, agents: list[_Agent]) -> Iterator[Finding]:
+    """Errors come first, so that the cap never hides one behind warnings."""
+    yield from models_without_tools({k: v for agent in agents for k, v in agent.source.models.items()})
+    for agent in agents:
+        for path, mentions in agent.texts.items():
+            yield from agent.vocabulary.unknown_references(mentions, path)
+    for agent in agents:
+        for path, mentions in agent.texts.items():
+            yield from agent.vocabulary.missing_tools(mentions, path)
+        yield from _crowding(draft, agent)
+    yield from _tool_findings(draft, {agent.report.name: agent for agent in agents})
+
+
+def _crowding(draft: WorkspaceSpec, agent: _Agent) -> Iterator[Finding]:
+    count = sum(tool.state == "ready" and tool.name in draft.tools for tool in agent.report.tools)
+    if count > MAX_UNFILTERED_TOOLS and agent.source.agent.behaviour.filter is None:
+        yield Finding(
+            "warning",
+            "too_many_tools",
+            ("agents", agent.report.name, "tools"),
+            f"its {count} tools are all sent on every model call, and each is one more to choose wrongly",
+            f"Set behaviour.filter, or keep to {MAX_UNFILTERED_TOOLS}.",
+        )
+
+
+def _tool_findings(draft: WorkspaceSpec, agents: Mapping[str, _Agent]) -> Iterator[Finding]:
+    users: defaultdict[ToolReport, list[str]] = defaultdict(list)
+    for name, agent in agents.items():
+        for tool in agent.report.tools:
+            if tool.name in draft.tools and tool.state != "inactive":
+                users[tool].append(name)
+    for tool, names in users.items():
+        for reason in tool.missing:
+            advice = "No agent is offered the tool until that is supplied."
+            yield Finding("warning", "incomplete_tool", ("tools", tool.name), reason, advice)
+        is_in_prompts = all(
+            any(tool.name in text.identifiers for text in agents[name].texts.values()) for name in names
+        )
+        yield from vagueness_of(tool.name, draft.tools[tool.name], is_in_prompts)
+    yield from overlaps(
+        {tool.name: draft.tools[tool.name].description for tool in users},
+        {tool.name: frozenset(names) for tool, names in users.items()},
+    )
