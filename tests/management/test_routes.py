@@ -1,23 +1,90 @@
 """What must hold for every route, those added later included."""
 
 import re
+from itertools import count
 
 import jsonschema_rs
 import pytest
 from openapi_spec_validator import validate
 
 from balcao.api.application import ROUTES
+from balcao.net.transport import Request
 from balcao.workspaces.alerts import alert
+from balcao.workspaces.permissions import ROLES
+from tests.management.roles import key_for
 from tests.management.support import edit, send
-from tests.support.business import Business
+from tests.support.business import Business, transport
 from tests.support.scripted import call
 
+CALLERS = {
+    "owner": ("owner", {}),
+    "admin": ("admin", {}),
+    "manager": ("manager", {}),
+    "attendant": ("attendant", {}),
+    "viewer": ("viewer", {}),
+    "sofias": ("attendant", {"sofia": ["agents.write", "agents.publish", "tools.write"]}),
+    "bias": ("viewer", {"bia": ["agents.write", "agents.publish", "tools.write"]}),
+}
+# Written out, and not derived from the code. {agent} is sofia, and the edit changes a setting.
+WHO_MAY = """
+                                                    owner admin manager attendant viewer sofias bias
+GET    /v1/whoami                                   yes   yes   yes     yes       yes    yes    yes
+GET    /v1/workspace                                yes   yes   yes     yes       yes    yes    yes
+POST   /v1/workspace/plan                           yes   yes   yes     no        no     no     no
+POST   /v1/workspace/apply                          yes   yes   yes     no        no     no     no
+POST   /v1/workspace/check                          yes   yes   yes     no        yes    no     yes
+GET    /v1/agents                                   yes   yes   yes     yes       yes    yes    yes
+POST   /v1/agents/{agent}/publish                   yes   yes   yes     no        no     yes    no
+POST   /v1/agents/{agent}/rollback                  yes   yes   yes     no        no     yes    no
+GET    /v1/agents/{agent}/snapshots                 yes   yes   yes     no        yes    yes    yes
+GET    /v1/agents/{agent}/snapshots/{snapshot}      yes   yes   yes     no        yes    yes    yes
+GET    /v1/agents/{agent}/diff                      yes   yes   yes     no        yes    yes    yes
+POST   /v1/agents/{agent}/check                     yes   yes   yes     no        yes    yes    yes
+POST   /v1/agents/{agent}/chat                      yes   yes   yes     no        no     yes    no
+GET    /v1/gallery                                  yes   yes   yes     no        yes    no     yes
+POST   /v1/gallery/{name}/uploads                   yes   yes   yes     no        no     no     no
+POST   /v1/gallery/{name}                           yes   yes   yes     no        no     no     no
+DELETE /v1/gallery/{name}                           yes   yes   yes     no        no     no     no
+GET    /v1/conversations                            yes   yes   yes     yes       no     yes    no
+GET    /v1/conversations/{conversation_id}          yes   yes   yes     yes       no     yes    no
+GET    /v1/conversations/{conversation_id}/messages yes   yes   yes     yes       no     yes    no
+GET    /v1/conversations/{conversation_id}/traces   yes   yes   yes     yes       no     yes    no
+GET    /v1/contacts/{contact_id}                    yes   yes   yes     yes       no     yes    no
+GET    /v1/alerts                                   yes   yes   yes     yes       no     yes    no
+GET    /v1/keys                                     yes   yes   no      no        no     no     no
+POST   /v1/keys                                     yes   yes   no      no        no     no     no
+DELETE /v1/keys/{key_id}                            yes   yes   no      no        no     no     no
+GET    /v1/audit                                    yes   yes   no      no        no     no     no
+"""
+_minutes = count(1)
+
+
+def new_setting(shop):
+    return {"document": {"settings": {"human_pause_minutes": next(_minutes) / 8}}}
+
+
+def uploaded(shop):
+    link = shop.api.post("gallery", "menu", "uploads", filename="menu.txt", size=4)
+    transport.send(Request("PUT", link["url"], {"content-type": "application/octet-stream"}, b"Mesa"))
+    return {"filename": "menu.txt", "upload": link["upload"]}
+
+
+def stock_gallery(shop):
+    shop.api.post("gallery", "menu", **uploaded(shop))
+
+
+# By route: its body, or a function that readies the shop for one request and gives the body.
 BODIES = {
-    "plan_workspace": {"document": {"settings": {"quiet_seconds": 1}}},
-    "apply_workspace": {"document": {"settings": {"human_pause_minutes": 1}}},
+    "plan_workspace": new_setting,
+    "apply_workspace": new_setting,
+    "roll_back_agent": {"to": 1},
     "create_key": {"name": "ci"},
     "chat_with_draft": {"text": "oi"},
+    "begin_gallery_upload": {"filename": "menu.txt", "size": 4},
+    "confirm_gallery_upload": uploaded,
+    "remove_gallery_file": stock_gallery,
 }
+NAME_SOMETHING_NEW = ("begin_gallery_upload", "confirm_gallery_upload")
 ODD_IDS = ["nobody", "%00", "%FF%FE", "a%23b", "~", "-1", "%F0%9F%98%80" * 16, "x" * 200, "x" * 3000]
 ODD_BODIES = [b"{", b"[]", b"null", b'{"a": "\xff"}', b'{"a": "\\ud83d"}', b'{"a": 1e999}', b"[" * 100_000]
 ODD_VALUES = [None, True, -1, 10**30, 0.5, "", "\x00", "x" * 5000, [[]], {"a": {}}]
@@ -25,7 +92,7 @@ ODD_QUERY_VALUES = ["0", "-1", "1.5", "9999999", "9" * 30, "null", "%00", "%FF",
 
 
 def each(routes):
-    return pytest.mark.parametrize("route", routes, ids=lambda route: route.run.__name__)
+    return pytest.mark.parametrize("route", routes, ids=lambda route: route.name)
 
 
 @pytest.fixture(scope="module")
@@ -34,7 +101,10 @@ def shop(stack):
     shop = Business(stack)
     shop.publish()
     shop.publish(instructions="Dois.")
-    edit(shop, {"agents": {"sofia": {"instructions": "Três."}}})
+    edit(
+        shop, {"agents": {"sofia": {"instructions": "Três."}, "bia": {"model": "main", "instructions": "B"}}}
+    )
+    stock_gallery(shop)
     shop.model.will(call("create_deal", title="Mesa"))
     customer = shop.customer()
     customer.asks("quero uma mesa")
@@ -42,6 +112,7 @@ def shop(stack):
     shop.ids = {
         "agent": "sofia",
         "snapshot": "1",
+        "name": "menu",
         "conversation_id": customer.conversation["id"],
         "contact_id": customer.conversation["contact_id"],
         "key_id": shop.api.post("keys", name="spare")["id"],
@@ -55,12 +126,24 @@ def openapi(shop):
     return send(shop, "GET", "/openapi.json", authorization="")[1]
 
 
-def body_for(route):
-    return BODIES.get(route.run.__name__, {}) if route.method == "POST" else None
+@pytest.fixture(scope="module")
+def callers(shop):
+    return {name: key_for(shop, role, **grants).key for name, (role, grants) in CALLERS.items()}
 
 
-def usual(route, business, ids, **options):
-    return send(business, route.method, route.path.format(**ids), body_for(route), **options)
+def body_for(route, shop):
+    body = BODIES.get(route.name, {} if route.method == "POST" else None)
+    return body(shop) if callable(body) else body
+
+
+def usual(route, shop, ids=None, **options):
+    path = route.path.format(**shop.ids | (ids or {}))
+    return send(shop, route.method, path, body_for(route, shop), **options)
+
+
+def who_may():
+    heading, *rows = (line.split() for line in WHO_MAY.strip().splitlines())
+    return {(method, path): dict(zip(heading, cells, strict=True)) for method, path, *cells in rows}
 
 
 def check_against(openapi, route, status, answer):
@@ -76,7 +159,7 @@ def test_the_openapi_document_is_valid_and_needs_no_key(openapi):
 
 @each(ROUTES)
 def test_a_real_answer_matches_the_openapi_document(shop, openapi, route):
-    status, answer = usual(route, shop, shop.ids)
+    status, answer = usual(route, shop)
 
     assert (status, bool(answer)) == (200, True), answer
     check_against(openapi, route, status, answer)
@@ -84,18 +167,39 @@ def test_a_real_answer_matches_the_openapi_document(shop, openapi, route):
 
 @each(ROUTES)
 def test_a_request_with_no_key_is_refused(shop, openapi, route):
-    status, answer = usual(route, shop, shop.ids, authorization="")
+    status, answer = usual(route, shop, authorization="")
 
     assert status == 401
     check_against(openapi, route, status, answer)
 
 
+def test_the_table_of_who_may_has_every_route_and_every_role():
+    assert who_may().keys() == {(route.method, route.path) for route in ROUTES}
+    assert {role for role, grants in CALLERS.values() if not grants} == ROLES.keys()
+
+
+@each(ROUTES)
+def test_each_role_is_let_in_or_told_the_permission_that_it_lacks(shop, callers, openapi, route):
+    needed = openapi["paths"][route.path][route.method.lower()]["x-permission"]
+    if BODIES.get(route.name) is new_setting:
+        needed = "settings.write"
+    outcomes = {}
+    for caller, key in callers.items():
+        status, answer = usual(route, shop, authorization=f"Bearer {key}")
+        check_against(openapi, route, status, answer)
+        refused = status == 403 and f"needs the permission {needed}" in answer["error"]
+        outcomes[caller] = "yes" if status == 200 else "no" if refused else answer
+
+    assert outcomes == who_may()[route.method, route.path]
+
+
 def test_another_workspaces_key_finds_none_of_these_ids_and_lists_none_of_them(shop, new_business):
     stranger = new_business()
 
-    for route in ROUTES:
-        status, answer = usual(route, stranger, shop.ids)
-        if "{" in route.path:
+    # The lists come first, since the stranger's own audit log will hold the ids that they try.
+    for route in sorted(ROUTES, key=lambda route: "{" in route.path):
+        status, answer = usual(route, shop, authorization=f"Bearer {stranger.api.key}")
+        if "{" in route.path and route.name != "begin_gallery_upload":
             assert status == 404, route.path
         else:
             assert status == 200, route.path
@@ -110,11 +214,16 @@ def test_another_workspaces_key_finds_none_of_these_ids_and_lists_none_of_them(s
     assert send(stranger, "POST", "/v1/workspace/apply", {"document": {"name": shop.name}})[0] == 400
 
 
-@each([route for route in ROUTES if "{" in route.path])
+@each([route for route in ROUTES if route.name in NAME_SOMETHING_NEW])
+def test_an_odd_name_for_something_new_is_refused(shop, route):
+    assert {usual(route, shop, {"name": odd})[0] for odd in ODD_IDS if odd != "nobody"} == {400, 404}
+
+
+@each([route for route in ROUTES if "{" in route.path and route.name not in NAME_SOMETHING_NEW])
 def test_an_odd_id_is_not_found(shop, route):
     for name in re.findall(r"\{(\w+)\}", route.path):
         for odd in ODD_IDS:
-            status, answer = usual(route, shop, shop.ids | {name: odd})
+            status, answer = usual(route, shop, {name: odd})
             assert status == 404, (name, odd[:20], answer)
             assert re.search("There is no|has no", answer["error"])
 
@@ -130,12 +239,12 @@ def test_a_body_that_is_no_json_object_is_refused(shop, route):
 def test_an_unknown_option_is_refused_and_not_ignored(shop, route):
     path = route.path.format(**shop.ids)
 
-    status, answer = send(shop, route.method, f"{path}?dry_run=1", body_for(route))
+    status, answer = send(shop, route.method, f"{path}?dry_run=1", body_for(route, shop))
 
     assert status == 400
     assert re.search("dry_run: is not a known key|takes no query", answer["error"])
     if route.method != "GET":
-        status, answer = send(shop, route.method, path, (body_for(route) or {}) | {"dry_run": True})
+        status, answer = send(shop, route.method, path, (body_for(route, shop) or {}) | {"dry_run": True})
         assert (status, answer["problems"][0]["path"]) == (400, ["dry_run"])
 
 
@@ -146,7 +255,7 @@ def test_an_odd_option_is_taken_or_refused_by_name(shop, openapi, route):
         if route.method == "GET":
             answers = [send(shop, "GET", f"{path}?{name}={odd}") for odd in ODD_QUERY_VALUES]
         else:
-            answers = [send(shop, "POST", path, body_for(route) | {name: odd}) for odd in ODD_VALUES]
+            answers = [send(shop, "POST", path, body_for(route, shop) | {name: odd}) for odd in ODD_VALUES]
         assert any(status == 400 and answer["problems"][0]["path"] == [name] for status, answer in answers)
         for status, answer in answers:
             assert status in (200, 400, 404, 409), (name, answer)
@@ -169,7 +278,7 @@ def test_conversations_messages_and_traces_are_paged_without_gaps(business):
     business.customer().asks("três")
     conversation = ("conversations", customer.conversation["id"])
 
-    for path, cursor, count in [
+    for path, cursor, total in [
         (("conversations",), "cursor", 2),
         ((*conversation, "messages"), "id", 4),
         ((*conversation, "traces"), "turn", 2),
@@ -177,5 +286,5 @@ def test_conversations_messages_and_traces_are_paged_without_gaps(business):
         seen = []
         while page := business.api.get(*path, limit=1, before=seen[-1] if seen else None):
             seen += [item[cursor] for item in page]
-        assert (seen, len(seen)) == ([item[cursor] for item in business.api.get(*path)], count)
+        assert (seen, len(seen)) == ([item[cursor] for item in business.api.get(*path)], total)
     assert len(business.api.get(*conversation, "traces", before=500)) == 2
