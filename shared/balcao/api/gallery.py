@@ -66,7 +66,7 @@ def confirm_gallery_upload(access: Access, name: str, given: FinishedUpload) -> 
 def remove_gallery_file(access: Access, name: str) -> GalleryEntry:
     """Deletes the file. The tools that send it are not offered until there is another."""
     uses = _uses(access)
-    return _entry(_gallery(access, uses).remove(name), uses)
+    return _entry(_gallery(access, uses).remove(name, access.now), uses)
 
 
 def _gallery(access: Access, uses: list[Use]) -> Gallery:

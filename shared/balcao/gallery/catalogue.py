@@ -22,17 +22,28 @@ class GalleryFile(Record, kw_only=True):
     stored_at: str
     """Its key in `Files`. A replacement gets another."""
     added_at: float
+    removed_at: float | None = None
+    """The API's role cannot delete records, so a removed file's is marked and left to expire."""
 
     def key(self) -> Key:
         return file_key(self.name)
+
+    def expires_at(self) -> float | None:
+        return self.removed_at
 
 
 def file_key(name: str) -> Key:
     return Key("gallery", name)
 
 
+def find_file(table: Table, name: str) -> GalleryFile | None:
+    file = table.get(GalleryFile, file_key(name))
+    return file if file and not file.removed_at else None
+
+
 def gallery_files(table: Table) -> list[GalleryFile]:
-    return list(table.query(GalleryFile, file_key("0"), file_key("~"), page_size=MAX_FILES + 1))
+    stored = table.query(GalleryFile, file_key("0"), file_key("~"), page_size=MAX_FILES + 1)
+    return [file for file in stored if not file.removed_at]
 
 
 def gallery_names(table: Table) -> set[str]:
@@ -60,7 +71,7 @@ def with_links(content: Outgoing, table: Table, files: Files) -> Outgoing:
     for path, attachment in attachments_in(content):
         if attachment.is_link:
             continue
-        file = table.get(GalleryFile, file_key(attachment.media))
+        file = find_file(table, attachment.media)
         if file is None:
             raise NotFound(f'the gallery has no file named "{attachment.media}"')
         if mistake := _mismatch(file, attachment):

@@ -10,7 +10,7 @@ from msgspec import Struct
 from balcao.channels.outgoing import GALLERY_NAME, GALLERY_NAME_RULE, MediaKind
 from balcao.channels.whatsapp.media import SNIFFED_BYTES, Format, extensions, format_of
 from balcao.errors import Invalid, NotFound, Unavailable
-from balcao.gallery.catalogue import MAX_FILES, GalleryFile, file_key, gallery_names
+from balcao.gallery.catalogue import MAX_FILES, GalleryFile, find_file, gallery_names
 from balcao.gallery.files import Files
 from balcao.ids import new_id
 from balcao.names import suggest
@@ -69,15 +69,16 @@ class Gallery:
         self._discard(source)
         return file
 
-    def remove(self, name: str) -> GalleryFile:
+    def remove(self, name: str, now: float) -> GalleryFile:
         def attempt() -> GalleryFile:
-            file = self._table.get(GalleryFile, file_key(name))
+            file = find_file(self._table, name)
             if file is None:
                 advice = suggest(name, sorted(gallery_names(self._table)))
                 raise NotFound(f'The gallery has no file named "{name}". {advice}')
             # The bytes go first, so that a failure leaves a name to remove again and no hidden copy.
             self._files.delete(file.stored_at)
-            self._table.commit([], [file])
+            file.removed_at = now
+            self._table.commit([file])
             return file
 
         return retrying(attempt)
