@@ -17,6 +17,7 @@ from tests.support.scripted import call
 
 ELSEWHERE = "https://elsewhere.example"
 BEARER = {"type": "bearer", "secret": {"env": "ERP_TOKEN"}}
+OAUTH = BEARER | {"type": "oauth_client_credentials", "token_url": ELSEWHERE, "client_id": "me"}
 GONE = object()
 
 
@@ -79,6 +80,8 @@ def test_a_manager_applies_a_whole_export_and_the_tool_keeps_its_secret(business
     ("changes", "place"),
     [
         ({"tools.cobrar.auth": GONE}, "tools.cobrar.auth"),
+        ({"tools.cobrar.auth": {"type": "none"}}, "tools.cobrar.auth"),
+        ({"tools.cobrar.auth": OAUTH}, "tools.cobrar.auth"),
         ({"tools.cobrar.auth.type": "basic"}, "tools.cobrar.auth"),
         ({"tools.cobrar.auth": BEARER | {"type": "api_key", "header": "X-Echo"}}, "tools.cobrar.auth"),
         ({"tools.cobrar.auth.secret": {"env": "MODEL_KEY"}}, "tools.cobrar.auth"),
@@ -116,6 +119,7 @@ def test_a_manager_edits_all_that_surrounds_a_credential(shop):
         "channels.whatsapp.agent": "bia",
         "settings.quiet_seconds": 3,
         "tools.cobrar.description": "Cobra.",
+        "tools.frete.auth": {"type": "none"},
         "tools.frete.request.url": ELSEWHERE,
     }
 

@@ -41,6 +41,10 @@ GET    /v1/agents/{agent}/snapshots/{snapshot}      yes   yes   yes     no      
 GET    /v1/agents/{agent}/diff                      yes   yes   yes     no        yes    yes    yes
 POST   /v1/agents/{agent}/check                     yes   yes   yes     no        yes    yes    yes
 POST   /v1/agents/{agent}/chat                      yes   yes   yes     no        no     yes    no
+GET    /v1/tools                                    yes   yes   yes     no        yes    no     yes
+POST   /v1/tools/{tool}/test                        yes   yes   yes     no        no     no     no
+GET    /v1/tool-tests/{test}                        yes   yes   yes     no        no     no     no
+POST   /v1/tools/import                             yes   yes   yes     no        no     no     no
 GET    /v1/gallery                                  yes   yes   yes     no        yes    no     yes
 POST   /v1/gallery/{name}/uploads                   yes   yes   yes     no        no     no     no
 POST   /v1/gallery/{name}                           yes   yes   yes     no        no     no     no
@@ -56,6 +60,7 @@ POST   /v1/keys                                     yes   yes   no      no      
 DELETE /v1/keys/{key_id}                            yes   yes   no      no        no     no     no
 GET    /v1/audit                                    yes   yes   no      no        no     no     no
 """
+TRIAL = {"arguments": {"numero": "731"}}
 _minutes = count(1)
 
 
@@ -80,11 +85,14 @@ BODIES = {
     "roll_back_agent": {"to": 1},
     "create_key": {"name": "ci"},
     "chat_with_draft": {"text": "oi"},
+    "start_tool_test": TRIAL,
+    "import_http_tools": {"source": "curl https://erp.example/pedidos"},
     "begin_gallery_upload": {"filename": "menu.txt", "size": 4},
     "confirm_gallery_upload": uploaded,
     "remove_gallery_file": stock_gallery,
 }
 NAME_SOMETHING_NEW = ("begin_gallery_upload", "confirm_gallery_upload")
+TAKE_ANY_JSON = ("response",)
 ODD_IDS = ["nobody", "%00", "%FF%FE", "a%23b", "~", "-1", "%F0%9F%98%80" * 16, "x" * 200, "x" * 3000]
 ODD_BODIES = [b"{", b"[]", b"null", b'{"a": "\xff"}', b'{"a": "\\ud83d"}', b'{"a": 1e999}', b"[" * 100_000]
 ODD_VALUES = [None, True, -1, 10**30, 0.5, "", "\x00", "x" * 5000, [[]], {"a": {}}]
@@ -113,6 +121,8 @@ def shop(stack):
         "agent": "sofia",
         "snapshot": "1",
         "name": "menu",
+        "tool": "consultar_pedido",
+        "test": shop.api.post("tools", "consultar_pedido", "test", **TRIAL)["id"],
         "conversation_id": customer.conversation["id"],
         "contact_id": customer.conversation["contact_id"],
         "key_id": shop.api.post("keys", name="spare")["id"],
@@ -256,7 +266,8 @@ def test_an_odd_option_is_taken_or_refused_by_name(shop, openapi, route):
             answers = [send(shop, "GET", f"{path}?{name}={odd}") for odd in ODD_QUERY_VALUES]
         else:
             answers = [send(shop, "POST", path, body_for(route, shop) | {name: odd}) for odd in ODD_VALUES]
-        assert any(status == 400 and answer["problems"][0]["path"] == [name] for status, answer in answers)
+        by_name = any(status == 400 and answer["problems"][0]["path"] == [name] for status, answer in answers)
+        assert by_name or name in TAKE_ANY_JSON, name
         for status, answer in answers:
             assert status in (200, 400, 404, 409), (name, answer)
             check_against(openapi, route, status, answer)

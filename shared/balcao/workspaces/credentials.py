@@ -18,8 +18,8 @@ def credential_changes(before: object, after: object) -> list[Path]:
 
 def _credential(entry: object) -> dict[Path, object]:
     match entry:
-        case HttpToolSpec() if entry.auth:
-            return {("auth",): entry.auth, ("request", "url"): origin_of(entry.request.url)}
+        case HttpToolSpec() if entry.credential:
+            return {("auth",): entry.credential, ("request", "url"): origin_of(entry.request.url)}
         # Without a key, Bedrock is called with the stack's own role.
         case ModelSpec() if entry.api_key or entry.provider == "bedrock":
             # The whole address, since at a gateway the path says whose account sees the key.
