@@ -7,7 +7,7 @@ SYNC := $(BIN)/uv sync --quiet --frozen --inexact --compile-bytecode --python $(
 install: .venv/.runtime
 
 run: .venv/.runtime
-	@$(BIN)/balcao dev
+	@$(BIN)/balcao dev $(ARGS)
 
 test: .venv/.development
 	$(BIN)/pytest

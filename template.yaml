@@ -74,7 +74,9 @@ Resources:
         IgnorePublicAcls: true
         RestrictPublicBuckets: true
       LifecycleConfiguration:
-        Rules: [{Id: AbandonedUploads, Prefix: uploads/, Status: Enabled, ExpirationInDays: 1}]
+        Rules:
+          - {Id: AbandonedUploads, Prefix: uploads/, Status: Enabled, ExpirationInDays: 1}
+          - {Id: ExpiredRecords, Prefix: records/_expiring/, Status: Enabled, ExpirationInDays: 32}
 
   SecretsKey:
     Type: AWS::KMS::Key
@@ -312,7 +314,7 @@ Resources:
                 Action: [logs:CreateLogStream, logs:PutLogEvents]
                 Resource: !GetAtt InboundLogs.Arn
               - Effect: Allow
-                Action: dynamodb:BatchGetItem
+                Action: [dynamodb:BatchGetItem, dynamodb:Query]
                 Resource: !GetAtt Table.Arn
               - Effect: Allow
                 Action: sqs:SendMessage*

@@ -52,7 +52,7 @@ def _fields(spec: Struct) -> dict[str, Any]:
     """Those that are set, with 8.0 as the 8 that was typed."""
     return {
         key: int(value) if isinstance(value, float) and value.is_integer() else value
-        for key, value in msgspec.structs.asdict(spec).items()
+        for key, value in zip(spec.__struct_encode_fields__, msgspec.structs.astuple(spec), strict=True)
         if value is not None
     }
 
@@ -60,6 +60,8 @@ def _fields(spec: Struct) -> dict[str, Any]:
 @cache
 def _defaults(kind: Any) -> dict[str, Any]:
     return {
-        field.name: field.default if field.default_factory is msgspec.NODEFAULT else field.default_factory()
+        field.encode_name: field.default
+        if field.default_factory is msgspec.NODEFAULT
+        else field.default_factory()
         for field in msgspec.structs.fields(kind)
     }

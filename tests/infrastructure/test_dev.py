@@ -17,7 +17,7 @@ from balcao.local.server import LoopbackServer, json_response
 from balcao.models.spec import ModelSpec
 from balcao.validation import parse
 from tests.support.business import eventually
-from tests.support.scripted import ScriptedModel, call
+from tests.support.scripted import Held, ScriptedModel, call
 
 EXAMPLE = (PROJECT / "examples" / "loja.yaml").read_text("utf-8")
 
@@ -137,6 +137,37 @@ def test_conversations_drafts_and_the_key_survive_a_restart_on_other_ports(dev, 
     assert "em produção" in output
     assert second.ready()["api_key"] == key
     assert [(agent["snapshot"], agent["outdated"]) for agent in second.api().get("agents")] == [(1, True)]
+
+
+def test_a_new_model_in_the_environment_is_published_without_undoing_edits(dev):
+    first = dev()
+    first.api().post(
+        "workspace", "apply", document={"agents": {"bia": {"instructions": "Você é a Beatriz."}}}
+    )
+    first.api().post("agents", "bia", "publish")
+    first.stop()
+
+    with LoopbackServer(model := ScriptedModel()) as server:
+        dev(typed=["oi"], OPENAI_BASE_URL=f"{server.url}/v1", BALCAO_MODEL="small").after_replies(1)
+
+    assert model.requests[0].system.startswith("Você é a Beatriz.")
+
+
+def test_a_turn_that_a_stop_interrupts_is_delivered_after_the_restart(dev):
+    with LoopbackServer(ScriptedModel([held := Held("Nunca chega.")])) as server:
+        environment = {"OPENAI_BASE_URL": f"{server.url}/v1", "BALCAO_MODEL": "small"}
+        first = dev(typed=["oi"], **environment)
+        held.wait_until_asked()
+        first.stop()
+        held.release()
+
+        api = dev(**environment).api()
+
+        (conversation,) = api.get("conversations")
+        eventually(
+            lambda: api.get("conversations", conversation["id"], "messages")[0]["status"] == "read", 60
+        )
+        assert api.get("alerts") == []
 
 
 def test_a_second_stack_on_the_same_data_is_refused(dev):

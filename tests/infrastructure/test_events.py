@@ -9,10 +9,9 @@ from msgspec.structs import replace
 
 from balcao.conversations.wakeups import WakeUp
 from balcao.local.packaging import PROJECT
-from balcao.local.whatsapp import payloads
 from balcao.turns.worker import Worker
-from balcao.webhooks.whatsapp import WhatsAppWebhook
 from tests.support.scripted import call
+from tests.support.workers import store_unannounced
 
 SAMPLE_CONVERSATION = "cv_0123456789abcdef0123"
 
@@ -54,18 +53,6 @@ def test_the_inbound_sample_is_stored(business, encoded):
     assert invoke(business.stack, "InboundFunction", event)["statusCode"] == 200
 
     assert business.customer(user_id="BR.1000000001").messages()[0]["text"] == "Cadê meu pedido 731?"
-
-
-def store_unannounced(customer, text):
-    """With no wake-up, so that only a sample can start its turn."""
-    business = customer.business
-    body = payloads.envelope(customer.text(text))
-    business.stack.whatsapp.witness(body)
-    services = replace(business.stack.services, queue=SimpleNamespace(send=lambda _: None))
-    WhatsAppWebhook(services, business.name, "whatsapp").receive(
-        body, payloads.signed_headers(body, business.secrets["WA_APP_SECRET"])
-    )
-    return services
 
 
 def test_the_turn_sample_answers_a_stored_message(business):

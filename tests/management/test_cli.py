@@ -208,11 +208,11 @@ def test_alerts_name_the_conversation_that_needs_a_person(empty_terminal):
 
 
 def test_keys_are_created_listed_and_revoked(terminal):
-    token = terminal.run("keys", "create", "ci").strip()
+    token = terminal.run("keys", "create", "ci", "--role", "admin").strip()
     key_id = terminal.run("keys", "list", BALCAO_API_KEY=token).splitlines()[1].split()[0]
 
     assert terminal.run("keys", "revoke", key_id) == "Revoked ci.\n"
-    assert steady(terminal.run("keys", "list"))[1] == f"{key_id}  TIME  ci  revoked TIME"
+    assert steady(terminal.run("keys", "list"))[1] == f"{key_id}  TIME  ci  admin  revoked TIME"
     assert "missing, wrong or revoked" in terminal.fails("agents", BALCAO_API_KEY=token)
 
 

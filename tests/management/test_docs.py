@@ -16,10 +16,12 @@ def page(name):
     return (DOCS / name).read_text("utf-8")
 
 
-@pytest.mark.parametrize("name", ["workspace.md", "http-tool.md"])
+@pytest.mark.parametrize(
+    "name", ["http-tool.md", "message-tool.md", "output-tool.md", "code-tool.md", "tools.md"]
+)
 def test_the_yaml_examples_apply_in_order_and_publish(empty_terminal, name):
-    examples = re.findall(r"```yaml\n(.*?)```", page(name), re.DOTALL)
-    assert examples
+    examples = re.findall(r"```yaml\n(.*?)```", page("workspace.md") + page(name), re.DOTALL)
+    assert "```yaml" in page(name)
     for example in examples:
         variables = dict.fromkeys(re.findall(r"\{env: (\w+)\}", example), "made-up")
         text = re.sub(r"(?m)^name: .*", f"name: {empty_terminal.business.name}", example)
@@ -42,4 +44,4 @@ def test_every_route_command_and_built_in_tool_is_documented():
     wanted = [f"`{route.method} {route.path}`" for route in ROUTES] + [f"`balcao {c}" for c in main.commands]
 
     assert [text for text in wanted if text not in page("api.md")] == []
-    assert [name for name in {**OPERATIONS, **NATIVE_TOOLS} if f"`{name}(" not in page("workspace.md")] == []
+    assert [name for name in {**OPERATIONS, **NATIVE_TOOLS} if f"`{name}(" not in page("tools.md")] == []

@@ -55,15 +55,12 @@ def example():
 @pytest.mark.parametrize(
     ("path", "value"),
     [
-        *[((section,), {"a": {}}) for section in ("knowledge", "skills", "mcp_servers")],
+        *[((section,), {"a": {}}) for section in ("knowledge", "mcp_servers")],
         *[
             (("agents", "bia", key), ["a"])
-            for key in ("knowledge", "skills", "mcp", "sub_agents", "routing", "transfers")
+            for key in ("knowledge", "mcp", "sub_agents", "routing", "transfers")
         ],
-        *[
-            (("tools", "aviso"), {"type": kind, "text": "a"})
-            for kind in ("message", "output", "code", "crm_action")
-        ],
+        (("tools", "aviso"), {"type": "crm_action", "text": "a"}),
         (("agents", "bia", "crm"), {"reach": "workspace"}),
         (("agents", "bia", "tools", 1), "search_contacts"),
     ],

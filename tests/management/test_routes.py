@@ -45,6 +45,7 @@ GET    /v1/tools                                    yes   yes   yes     no      
 POST   /v1/tools/{tool}/test                        yes   yes   yes     no        no     no     no
 GET    /v1/tool-tests/{test}                        yes   yes   yes     no        no     no     no
 POST   /v1/tools/import                             yes   yes   yes     no        no     no     no
+GET    /v1/skills                                   yes   yes   yes     no        yes    no     yes
 GET    /v1/gallery                                  yes   yes   yes     no        yes    no     yes
 POST   /v1/gallery/{name}/uploads                   yes   yes   yes     no        no     no     no
 POST   /v1/gallery/{name}                           yes   yes   yes     no        no     no     no

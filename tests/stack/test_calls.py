@@ -130,13 +130,13 @@ def test_the_same_unsafe_call_twice_in_a_row_runs_once(business):
     assert business.erp.methods() == ["POST"]
 
 
-def test_the_same_call_runs_again_after_another_write_or_a_plain_failure(business):
-    statuses = iter([422, 200, 200, 200])
+def test_the_same_unsafe_call_runs_again_only_after_a_plain_failure(business):
+    statuses = iter([422, 200, 200])
     business.erp.answer = lambda _: json_response({}, next(statuses))
 
-    result_of(business, [call("cobrar", numero=number) for number in "1121"])
+    result_of(business, [call("cobrar", numero=number) for number in "11212"])
 
-    assert len(business.erp.requests) == 4
+    assert [json.loads(request.body)["pedido"] for request in business.erp.requests] == ["1", "1", "2"]
 
 
 def test_an_unsafe_call_whose_outcome_is_lost_is_reported_as_unknown_and_never_repeated(business):
@@ -197,7 +197,10 @@ def test_a_deal_is_moved_only_to_a_stage_that_exists_or_is_canonical(business):
 
     assert refused == "Error: stage: must be one of: Triagem, Negociação, Ganho, Aguardando Assinatura"
     assert json.loads(moved)["stage"] == "Aguardando Assinatura"
-    assert "- Comercial: Triagem > Negociação > Ganho (won)" in business.model.requests[0].system
+    assert (
+        "- Comercial: Triagem > Negociação > Ganho (won)\n  Also: Aguardando Assinatura"
+        in business.model.requests[0].system
+    )
 
 
 def test_creating_an_open_deal_again_returns_it_and_several_need_an_id(business):

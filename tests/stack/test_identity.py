@@ -3,6 +3,7 @@ import time
 import pytest
 
 from balcao.local.whatsapp import payloads
+from tests.support.scripted import call
 
 
 def change_number(old, new):
@@ -126,3 +127,20 @@ def test_the_same_person_is_a_stranger_to_another_workspace(business, new_busine
 
     assert elsewhere.answers() == ["Certo."]
     assert other.model.requests[0].heard == "oi"
+
+
+def test_a_deal_opened_from_the_new_number_before_its_notice_stays_with_the_person(business):
+    old, new = business.customer(), business.customer()
+    business.post(old.text("oi", ago=60))
+    old.answers()
+    contact_id = old.contact()["id"]
+    business.model.will(call("create_deal", title="Sofá"))
+    new.asks("quero um sofá")
+
+    change_number(old, new)
+
+    contact = business.api.get("contacts", contact_id)
+    assert ([deal["title"] for deal in contact["deals"]], contact["phone"]) == (
+        ["Sofá"],
+        f"+{new.identity.phone}",
+    )

@@ -178,7 +178,9 @@ def test_a_reply_from_the_handset_pauses_the_agent_for_an_hour(business):
         "customer",
         "agent",
     ]
-    assert "eu cuido disso" in business.model.requests[0].heard
+    asked = business.model.requests[0]
+    assert asked.roles == ["user", "assistant", "user"]
+    assert asked.messages[2]["content"].endswith("eu cuido disso, Otávio")
 
 
 def test_an_echo_of_the_agents_own_message_does_not_pause_it(business):

@@ -219,8 +219,8 @@ def test_a_call_written_as_text_is_run_and_not_sent(business):
 
 @pytest.mark.parametrize(
     "fault",
-    ["", "Sem fim. " * 6000, '<tool_call>{"name": "consultar_pedido", "argum'],
-    ids=["empty", "endless", "cut call"],
+    ["", "\u200b", "Sem fim. " * 6000, '<tool_call>{"name": "consultar_pedido", "argum'],
+    ids=["empty", "invisible", "endless", "cut call"],
 )
 def test_an_unusable_answer_is_retried_and_in_the_end_replaced_by_the_fallback(business, fault):
     business.model.will(fault, "Agora sim.", fault, fault, fault)
@@ -255,3 +255,81 @@ def test_the_trace_has_steps_arguments_results_timings_tokens_and_snapshot(busin
     (made,) = first["calls"]
     assert (json.loads(made["arguments"]), made["result"]) == ({"numero": "731"}, "Situação: enviado")
     assert trace["milliseconds"] >= first["milliseconds"] + made["milliseconds"] > 0
+
+
+def test_a_correction_that_comes_while_the_model_thinks_stops_the_charge(business):
+    business.model.will(held := Held([call("cobrar", numero="731")]), call("cobrar", numero="732"))
+    customer = business.customer()
+    customer.says("cobra o 731")
+    held.wait_until_asked()
+
+    customer.says("não! errei, é o 732")
+    held.release()
+
+    assert customer.answers() == ["Certo."]
+    assert [json.loads(request.body)["pedido"] for request in business.erp.requests] == ["732"]
+
+
+def test_a_late_message_is_left_to_the_next_turn_once_the_calls_are_used_up(business):
+    business.publish(limits={"tool_calls": 1})
+    business.model.will(
+        call("get_contact"), held := Held("Achei você."), call("current_datetime"), "Dez horas."
+    )
+    customer = business.customer()
+    customer.says("quem sou eu?")
+    held.wait_until_asked()
+
+    customer.says("e que horas são?")
+    held.release()
+
+    assert customer.answers() == ["Achei você.", "Dez horas."]
+
+
+def test_a_customer_who_interrupts_every_answer_still_gets_one(business):
+    customer = business.customer()
+    business.model.will(*[lambda _: customer.says("e mais") and "Resposta."] * 7)
+
+    assert customer.asks("oi") == ["Resposta.", "Certo."]
+    assert customer.conversation["turns"] == 2
+
+
+def test_a_direct_result_is_sent_once_and_does_not_answer_a_later_question(business):
+    business.document["tools"]["consultar_pedido"]["mode"] = "direct"
+    business.publish()
+    lookup = call("consultar_pedido", numero="731")
+    business.model.will([lookup, lookup], held := Held(""), lookup, "", "Rua das Acácias.")
+    customer = business.customer()
+    customer.says("cadê o 731?")
+    held.wait_until_asked()
+
+    customer.says("qual o endereço?")
+    held.release()
+
+    assert customer.answers() == ["Situação: enviado", "Rua das Acácias."]
+
+
+def test_direct_results_cannot_flood_the_customer(business):
+    business.document["tools"]["consultar_pedido"]["mode"] = "direct"
+    business.publish()
+    business.erp.answer = lambda _: json_response({"pedido": {"status": "🙂 " * 5900}})
+    business.model.will([call("consultar_pedido", numero=str(n)) for n in range(11)])
+
+    received = business.customer().asks("todos")
+
+    assert received[-1] == "Certo."
+    assert len(received) <= 21
+    assert "not sent" in business.model.requests[-1].results[-1]
+
+
+@pytest.mark.parametrize(
+    ("written", "sent"),
+    [
+        ("oi \ud83d", "oi"),
+        ("<|channel|>analysis<|message|>Hm.<|end|><|start|>assistant<|channel|>final<|message|>Olá!", "Olá!"),
+    ],
+    ids=["half an emoji", "unparsed channels"],
+)
+def test_an_oddly_written_answer_still_reaches_the_customer(business, written, sent):
+    business.model.will(written)
+
+    assert business.customer().asks("oi") == [sent]

@@ -186,3 +186,27 @@ def test_one_apps_webhook_serves_only_that_apps_other_numbers(business, app_secr
     business.post(payloads.text(number, business.customer().identity, "oi", at=time.time()))
 
     assert [conversation["channel"] for conversation in business.conversations()] == channels
+
+
+@pytest.mark.parametrize(("deleted", "heard"), [(False, "é o 733"), (True, "Mensagem apagada")])
+def test_of_a_message_and_its_edits_only_the_final_form_is_read(business, deleted, heard):
+    customer, now = business.customer(), time.time()
+
+    def about_it(kind, at, **content):
+        item = {"type": kind, kind: {"original_message_id": "wamid.first", **content}}
+        return payloads.message(business.number, customer.identity, item, at=at)
+
+    edits = [
+        about_it("edit", now - 9 + n, message={"type": "text", "text": {"body": f"é o 73{n}"}})
+        for n in (2, 3)
+    ]
+    business.post(
+        customer.text("é o 731", ago=10, message_id="wamid.first"),
+        *edits,
+        *[about_it("revoke", now - 8)] * deleted,
+        customer.text("ok?"),
+    )
+
+    customer.answers()
+    first, last = business.model.requests[0].heard.split("\n")
+    assert (heard in first, last) == (True, "ok?")

@@ -86,7 +86,9 @@ class Business:
         body = payloads.envelope(*changes)
         self.stack.whatsapp.witness(body)
         headers = payloads.signed_headers(body, app_secret or self.secrets["WA_APP_SECRET"])
-        return transport.send(Request("POST", self.webhook, headers, body))
+        response = transport.send(Request("POST", self.webhook, headers, body))
+        assert response.status < 500, response.body
+        return response
 
     def conversations(self):
         return self.api.get("conversations", limit=100)

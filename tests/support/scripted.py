@@ -11,7 +11,7 @@ from balcao.net.transport import Response
 _call_ids = count()
 
 
-def call(name, **arguments):
+def call(name, /, **arguments):
     return {"name": name, "arguments": json.dumps(arguments)}
 
 
@@ -41,6 +41,10 @@ class Asked:
     @property
     def results(self):
         return [message["content"] for message in self.messages if message["role"] == "tool"]
+
+    @property
+    def offered(self):
+        return [tool["function"]["name"] for tool in self.body.get("tools", ())]
 
     @property
     def may_call(self):

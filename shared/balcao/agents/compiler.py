@@ -1,11 +1,20 @@
 """From a draft to a snapshot: the work that is done once, so that no turn has to."""
 
+from functools import partial
+
+from msgspec.structs import replace
+
+from balcao.agents.references import resolve_references
 from balcao.agents.snapshot import Snapshot, Source
 from balcao.crm.catalogue import OPERATIONS
 from balcao.errors import NotFound
 from balcao.names import suggest
+from balcao.skills.global_skills import GLOBAL_SKILLS, STANDING
+from balcao.skills.loading import load_skill_tool
+from balcao.skills.spec import Skill
 from balcao.tools.native import NATIVE_TOOLS
-from balcao.workspaces.spec import WorkspaceSpec
+from balcao.tools.output.spec import OutputToolSpec
+from balcao.workspaces.spec import ToolSpec, WorkspaceSpec
 
 GROUND_RULES = """\
 You are writing to a customer in a WhatsApp chat. Answer in their language, or in {language} if unsure.
@@ -21,27 +30,54 @@ def source_of(draft: WorkspaceSpec, name: str) -> Source:
     agent = draft.agents.get(name)
     if agent is None:
         raise NotFound(f'There is no agent named "{name}". {suggest(name, draft.agents)}')
-    model_names = (agent.model, draft.models[agent.model].fallback)
+    listed = {tool: draft.tools[tool] for tool in agent.tools if tool in draft.tools}
+    called = [callee for tool in listed.values() for callee in _called_by(tool)]
+    chosen = [agent.model, agent.behaviour.filter.model] if agent.behaviour.filter else [agent.model]
+    models = [name for model in chosen for name in (model, draft.models[model].fallback) if name]
+    every_skill = GLOBAL_SKILLS[draft.language] | draft.skills
+    skills = {skill: every_skill[skill] for skill in (*STANDING, *agent.skills)}
     return Source(
         agent=agent,
         language=draft.language,
-        models={model: draft.models[model] for model in model_names if model},
-        tools={tool: draft.tools[tool] for tool in agent.tools if tool in draft.tools},
+        models={model: draft.models[model] for model in models},
+        tools=listed | {tool: draft.tools[tool] for tool in called},
+        skills=skills,
+        own_skills=[skill for skill in skills if skill in draft.skills],
     )
 
 
 def compile_snapshot(name: str, snapshot_id: str, source: Source, now: float) -> Snapshot:
-    listed = [
-        source.tools[tool].compile(tool) if tool in source.tools else NATIVE_TOOLS[tool]
-        for tool in source.agent.tools
-        if tool not in OPERATIONS
-    ]
+    compiled = {tool: spec.compile(tool) for tool, spec in source.tools.items() if spec.active}
+    branch_tools = {
+        callee: compiled[callee] for tool in compiled for callee in _called_by(source.tools[tool])
+    }
+    for tool in compiled:
+        # A branch must not start if one of its steps is bound to fail.
+        needs = (need for part in (tool, *_called_by(source.tools[tool])) for need in compiled[part].needs)
+        compiled[tool] = replace(compiled[tool], needs=tuple(dict.fromkeys(needs)))
+    offered = NATIVE_TOOLS | compiled
+    tools = [offered[tool] for tool in source.agent.tools if tool in offered]
+    tools += [operation.as_tool() for operation in OPERATIONS.values()]
+
+    resolve = partial(resolve_references, tools=[tool.name for tool in tools])
+    skills = {
+        skill: Skill(resolve(spec.description), resolve(spec.instructions))
+        for skill, spec in source.skills.items()
+    }
+    if on_demand := {skill: spec for skill, spec in skills.items() if skill not in STANDING}:
+        tools.append(load_skill_tool(on_demand))
     rules = GROUND_RULES.format(language=LANGUAGE_NAMES[source.language])
     return Snapshot(
         agent=name,
         id=snapshot_id,
         at=now,
         source=source,
-        system_prompt=f"{source.agent.instructions.strip()}\n\n{rules}",
-        tools=[*listed, *(operation.as_tool() for operation in OPERATIONS.values())],
+        system_prompt=f"{resolve(source.agent.instructions.strip())}\n\n{rules}",
+        tools=tools,
+        branch_tools=branch_tools,
+        skills=skills,
     )
+
+
+def _called_by(tool: ToolSpec) -> list[str]:
+    return tool.called_tools() if isinstance(tool, OutputToolSpec) else []

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from balcao.errors import NotFound
 from balcao.models.spec import ModelSpec
+from balcao.skills.spec import Skill
 from balcao.spec import Language, SecretUse
 from balcao.store.table import Key, Record, Table
 from balcao.tools.contract import Tool
@@ -21,6 +22,10 @@ class Source(Struct, frozen=True):
     language: Language
     models: dict[str, ModelSpec]
     tools: dict[str, ToolSpec]
+    """Those that it lists, and those that their branches call."""
+    skills: dict[str, Skill]
+    own_skills: list[str]
+    """Those of `skills` that are the workspace's rather than the platform's, and so can be deleted."""
 
     def secrets(self) -> Iterator[SecretUse]:
         yield from secrets_of("models", self.models)
@@ -35,6 +40,10 @@ class Snapshot(Record, kw_only=True):
     source: Source
     system_prompt: str
     tools: list[Tool]
+    """The active ones."""
+    branch_tools: dict[str, Tool] = {}
+    skills: dict[str, Skill] = {}
+    """With their references to tools resolved."""
     replaced: int | None = None
     """The snapshot that customers had until this one, which is where a rollback goes."""
     note: str = ""

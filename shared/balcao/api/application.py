@@ -6,7 +6,17 @@ from urllib.parse import parse_qsl, unquote
 
 import msgspec
 
-from balcao.api import access, agents, conversations, diagnostics, gallery, rehearsal, tools, workspace
+from balcao.api import (
+    access,
+    agents,
+    conversations,
+    diagnostics,
+    gallery,
+    rehearsal,
+    skills,
+    tools,
+    workspace,
+)
 from balcao.api.gate import perform
 from balcao.api.openapi import openapi_document
 from balcao.api.route import Given, Route
@@ -17,7 +27,7 @@ from balcao.services import Services
 from balcao.validation import schema_of
 from balcao.workspaces.keys import authenticate
 
-SECTIONS = (workspace, agents, rehearsal, tools, gallery, diagnostics, conversations, access)
+SECTIONS = (workspace, agents, rehearsal, tools, skills, gallery, diagnostics, conversations, access)
 ROUTES: list[Route] = [route for section in SECTIONS for route in section.ROUTES]
 
 

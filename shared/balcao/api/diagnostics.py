@@ -7,7 +7,9 @@ from msgspec import Meta
 from balcao.agents.availability import Availability
 from balcao.agents.diagnostics.report import Report, check
 from balcao.api.route import Access, Given, route
+from balcao.drafts.authority import Reach
 from balcao.drafts.merge import merge
+from balcao.errors import Forbidden
 from balcao.workspaces.workspace import load_draft
 
 
@@ -17,13 +19,13 @@ class Subject(Given, frozen=True):
     ] = None
 
 
-@route("POST", "/v1/workspace/check", "agents.view", audits_itself=True)
+@route("POST", "/v1/workspace/check", "tools.view", audits_itself=True)
 def check_workspace(access: Access, given: Subject) -> Report:
     """Every agent's tools, with their state and cost in tokens, and what to fix. Nothing is stored."""
     return _check(access, given, None)
 
 
-@route("POST", "/v1/agents/{agent}/check", "agents.view", audits_itself=True)
+@route("POST", "/v1/agents/{agent}/check", "tools.view", audits_itself=True)
 def check_agent(access: Access, agent: str, given: Subject) -> Report:
     """One agent's tools, with their state and cost in tokens, and what to fix. Nothing is stored."""
     return _check(access, given, agent)
@@ -32,6 +34,7 @@ def check_agent(access: Access, agent: str, given: Subject) -> Report:
 def _check(access: Access, given: Subject, agent: str | None) -> Report:
     draft = load_draft(access.table, access.workspace)
     if given.document is not None:
+        Forbidden.raise_any(Reach(access.principal, draft).blind_edits(given.document, prune=False))
         draft, _ = merge(draft, {"name": draft.name, **given.document})
     return check(draft, [agent] if agent else draft.agents, Availability(access.table, access.workspace))
 

@@ -1,6 +1,6 @@
 """The route for test chat."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from msgspec import Meta, Struct
 
@@ -14,6 +14,10 @@ class TestMessage(Given, frozen=True):
     conversation_id: Annotated[
         str, Meta(max_length=40, description="Leave out to start a new test chat.")
     ] = ""
+    live: Annotated[bool, Meta(description="Really make the outside calls that write.")] = False
+    responses: Annotated[
+        dict[str, Any], Meta(description="By tool: an answer to use in place of calling it.")
+    ] = {}
 
 
 class TestChat(Struct, frozen=True):
@@ -23,7 +27,16 @@ class TestChat(Struct, frozen=True):
 @route("POST", "/v1/agents/{agent}/chat", "agents.write")
 def chat_with_draft(access: Access, agent: str, given: TestMessage) -> TestChat:
     """Says something to the agent's draft. Poll the conversation until it is no longer busy."""
-    chat = rehearse(access.services, access.table, access.workspace, agent, given.text, given.conversation_id)
+    chat = rehearse(
+        access.services,
+        access.table,
+        access.workspace,
+        agent,
+        given.text,
+        given.conversation_id,
+        live=given.live,
+        responses=given.responses,
+    )
     return TestChat(chat.id)
 
 

@@ -36,6 +36,10 @@ class Clients:
         # The timeout belongs to a client, so whole seconds keep the clients few.
         return self._call(service, operation, parameters, math.ceil(seconds), attempts=1)
 
+    def configured(self, service: str, config: Config) -> Any:
+        """A new client for this endpoint and these credentials."""
+        return self.session.create_client(service, config=config, **self._options)
+
     def _call(
         self, service: str, operation: str, parameters: dict[str, Any], seconds: int, attempts: int
     ) -> Any:
@@ -58,5 +62,5 @@ class Clients:
                     parameter_validation=False,
                     proxies={},
                 )
-                self._clients[key] = self.session.create_client(service, config=config, **self._options)
+                self._clients[key] = self.configured(service, config)
             return self._clients[key]

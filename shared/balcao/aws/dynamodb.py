@@ -9,6 +9,7 @@
 | expires        | Time to live                                                       |
 """
 
+import math
 import time
 import zlib
 from collections.abc import Iterator, Sequence
@@ -24,6 +25,7 @@ from balcao.store.table import OVERWRITE, Conflict, Key, R, Record
 FORMAT = 1
 COMPRESS_ABOVE = 800  # writes are billed by the kilobyte
 SPILL_ABOVE = 32_000  # keeps a commit of 100 records within DynamoDB's 4 MB
+SHORT_LIVED_SECONDS = 31 * 86400  # the bucket removes such a record a day after that
 KEYS_PER_BATCH = 100
 MAX_KEPT_IN_MEMORY = 256
 
@@ -169,7 +171,9 @@ class DynamoTable:
             item["z"] = {"B": data}
         else:
             # Named by content, so that a commit that loses its race cannot overwrite the winner's.
-            name = f"records/{self._workspace}/{key.partition.replace('#', '/')}/{digest(data)}"
+            short_lived = (record.expires_at() or math.inf) < time.time() + SHORT_LIVED_SECONDS
+            folder = "records/_expiring" if short_lived else "records"
+            name = f"{folder}/{self._workspace}/{key.partition.replace('#', '/')}/{digest(data)}"
             self._store.clients.call("s3", "put_object", Bucket=self._store.bucket, Key=name, Body=data)
             item["s"] = {"S": name}
         if place := record.listed_under():

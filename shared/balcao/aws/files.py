@@ -68,4 +68,4 @@ class S3Files:
         # By default a link would use signature version 2, and the global host, which redirects for a
         # new bucket and so breaks the signature. Path style keeps to the region's own host.
         config = Config(signature_version="s3v4", s3={"addressing_style": "path"})
-        return self._clients.session.create_client("s3", config=config, **self._clients._options)
+        return self._clients.configured("s3", config)

@@ -7,7 +7,6 @@ import sys
 import time
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 import click
 
@@ -44,7 +43,9 @@ def run(file: Path | None, state: Path, port: int, ready_file: Path | None) -> N
     if ready_file:
         ready_file.unlink(missing_ok=True)
     workspace = DevWorkspace(file, state)
-    with suppress(KeyboardInterrupt), LocalStack(state, port, workspace.parameters, progress) as stack:
+    stack = LocalStack(state, port, workspace.parameters, progress)
+    stack.stand_ins_open.clear()
+    with suppress(KeyboardInterrupt), stack:
         try:
             api = workspace.install(stack, progress)
             _announce(stack, api, workspace, ready_file)
@@ -96,11 +97,6 @@ def _chat(stack: LocalStack, api: Api, workspace: DevWorkspace) -> None:
     if workspace.is_example:
         say(EXAMPLE_HINT)
     for line in typed_lines():
-        seen = len(stack.whatsapp.received(number, CUSTOMER))
-
-        def on_the_phone(trace: Any, seen: int = seen) -> list[str]:
-            return [sent.text for sent in stack.whatsapp.received(number, CUSTOMER)[seen:]]
-
         try:
             workspace.connect_simulator(stack)  # an apply may have changed the channel's secrets
             stack.whatsapp.say(number, CUSTOMER, line)
@@ -110,7 +106,7 @@ def _chat(stack: LocalStack, api: Api, workspace: DevWorkspace) -> None:
                 if (conversation["channel"], conversation["address"].get("user_id"))
                 == (channel, CUSTOMER.user_id)
             )
-            follow_turn(api, conversation["id"], on_the_phone)
+            follow_turn(api, conversation["id"])
         except BalcaoError as error:
             click.secho(str(error), fg="red", err=True)
     return None

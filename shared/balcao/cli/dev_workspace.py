@@ -12,7 +12,10 @@ from msgspec import Struct
 
 from balcao.channels.whatsapp.spec import WhatsAppSpec
 from balcao.cli.client import Api
+from balcao.cli.display import say
 from balcao.cli.workspace_file import WorkspaceFile
+from balcao.conversations.records import Conversation
+from balcao.diff import as_document
 from balcao.drafts.checks import checked_spec
 from balcao.errors import Invalid, Unauthorized
 from balcao.ids import digest
@@ -20,7 +23,7 @@ from balcao.local import sample_erp
 from balcao.local.model_choice import model_from
 from balcao.local.packaging import PROJECT
 from balcao.local.stack import GRAPH_ORIGIN, LOOPBACK_HOSTS, LocalStack
-from balcao.local.whatsapp import Number
+from balcao.local.whatsapp import Number, payloads
 from balcao.models.spec import ModelSpec
 from balcao.net.transport import origin_of
 from balcao.workspaces.keys import authenticate, create_key, create_workspace
@@ -34,7 +37,11 @@ class _Remembered(Struct):
     """About one workspace, from one run to the next."""
 
     key: str = ""
-    applied: str = ""
+    file: str = ""
+    """Digest of the file as last applied."""
+    model: str = ""
+    """Digest of the model that the environment chose for the example."""
+    revision: int = 0
     made_up: dict[str, str] = {}
 
 
@@ -44,6 +51,7 @@ class DevWorkspace:
         self.is_example = file is None
         self._file = WorkspaceFile(file or EXAMPLE)
         self._environment = dict(os.environ)
+        self._file_digest = digest(msgspec.json.encode(self._file.document))
         hosts = list(LOOPBACK_HOSTS)
         if self.is_example:
             model = self._file.document["models"]["main"] = model_from(os.environ)
@@ -72,19 +80,67 @@ class DevWorkspace:
         self._remember(remembered)
         api = Api(stack.url, remembered.key)
         environment = remembered.made_up | {name: value for name, value in self._environment.items() if value}
-        version = digest(msgspec.json.encode([self._file.document, self._file.secrets(environment)]))
-        # Applying the same file again would undo whatever was applied through the CLI since.
-        if version == remembered.applied:
-            progress(f"Keeping workspace {self.name} as it was left, since its file has not changed")
-        else:
+        model = digest(msgspec.json.encode(self._spec.models))
+        if self._file_digest != remembered.file:
             progress(f"Applying and publishing workspace {self.name}")
-            self._file.submit(api, "apply", environment)
-            for agent in self._spec.agents:
-                api.post("agents", agent, "publish")
-            remembered.applied = version
-            self._remember(remembered)
+            if remembered.file and (revision := api.get("workspace")["revision"]) != remembered.revision:
+                say(
+                    f"The file has changed, so it overrides the CLI's edits (revision {revision}).",
+                    fg="yellow",
+                )
+            remembered.revision = self._file.submit(api, "apply", environment)["revision"]
+            outdated = list(self._spec.agents)
+        else:
+            progress(f"Keeping workspace {self.name} as it was left, since its file has not changed")
+            outdated = self._refresh(api, environment, remembered, new_model=model != remembered.model)
+        for agent in outdated:
+            api.post("agents", agent, "publish")
+        remembered.file, remembered.model = self._file_digest, model
+        self._remember(remembered)
         self.connect_simulator(stack)
+        self._reopen_windows(stack)
+        stack.stand_ins_open.set()
         return api
+
+    def _refresh(
+        self, api: Api, environment: dict[str, str], remembered: _Remembered, new_model: bool
+    ) -> list[str]:
+        """Takes new secrets, and the example's new model, and leaves every edit. Returns what to publish."""
+        exported, agents = api.get("workspace"), api.get("agents")
+        written = as_document(self._spec)
+        untouched = {
+            section: {
+                name: entry
+                for name, entry in written.get(section, {}).items()
+                if entry == exported["document"].get(section, {}).get(name)
+                or (new_model and section == "models")
+            }
+            for section in ("models", "channels", "tools")
+        }
+        plan = api.post("workspace", "apply", document=untouched, secrets=self._file.secrets(environment))
+        if remembered.revision == exported["revision"]:
+            remembered.revision = plan["revision"]
+        # An agent with an unpublished edit is left for its author to publish.
+        edited = [agent["name"] for agent in agents if agent["outdated"]]
+        for name in edited if new_model else ():
+            say(f"{name} has unpublished edits, so it gets the new model when you publish it.", fg="yellow")
+        return [
+            agent["name"] for agent in plan["agents"] if agent["outdated"] and agent["name"] not in edited
+        ]
+
+    def _reopen_windows(self, stack: LocalStack) -> None:
+        """The simulator forgets who wrote, and would refuse the reply of a turn that the restart resumes."""
+        table = stack.services.store.table(self.name)
+        for conversation in table.get_many(Conversation, table.listed("conversations", limit=100)).values():
+            if number := self.simulated.get(conversation.channel):
+                wrote = payloads.text(
+                    number,
+                    conversation.address,
+                    "-",
+                    at=conversation.customer_at,
+                    message_id=conversation.asked_id,
+                )
+                stack.whatsapp.witness(payloads.envelope(wrote))
 
     def _ensure_key(self, stack: LocalStack, remembered: _Remembered) -> None:
         store, now = stack.services.store, stack.services.clock.now()
@@ -94,7 +150,7 @@ class DevWorkspace:
             if found := find_workspace(store, self.name):
                 _, remembered.key = create_key(found[0], self.name, "owner", now)
             else:
-                remembered.key, remembered.applied = create_workspace(store, self.name, now), ""
+                remembered.key, remembered.file = create_workspace(store, self.name, now), ""
 
     def connect_simulator(self, stack: LocalStack) -> None:
         table = stack.services.store.table(self.name)

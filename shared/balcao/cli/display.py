@@ -12,7 +12,7 @@ import click
 from balcao.errors import dotted
 
 MARKS = {"add": ("+", "green"), "change": ("~", "yellow"), "remove": ("-", "red")}
-STATUS_COLOURS = {"ok": "green", "error": "red", "unknown": "yellow", "pending": "white"}
+STATUS_COLOURS = {"ok": "green", "error": "red", "unknown": "yellow"}
 BRIEF = 110
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -97,8 +97,16 @@ def show_call(call: Any, whole: bool = False) -> None:
     shown = (lambda text: text) if whole else brief
     where = {"dispatch": "through the state machine", "turn": "in the turn"}.get(call["ran_in"])
     timing = f"{call['milliseconds']} ms, {where}" if where else "not run"
-    say(f"-> {call['name']} {shown(call['arguments'])}  ({timing})", 2, fg="cyan")
-    say(f"{call['status']}: {shown(call['result'])}", 5, fg=STATUS_COLOURS[call["status"]], dim=True)
+    running = call["status"] == "pending"
+    say(
+        f"-> {call['name']} {shown(call['arguments'])}  ({'no result yet' if running else timing})",
+        2,
+        fg="cyan",
+    )
+    if call["held_back"]:
+        say(f"would send: {call['held_back']}", 5, fg="yellow")
+    if not running:
+        say(f"{call['status']}: {shown(call['result'])}", 5, fg=STATUS_COLOURS[call["status"]], dim=True)
 
 
 def show_trace(trace: Any) -> None:
@@ -109,17 +117,36 @@ def show_trace(trace: Any) -> None:
     if trace["reason"]:
         say(f"Reason: {trace['reason']}", fg="yellow")
     for event in trace["events"]:
-        if event["type"] == "input":
-            say(f"Customer: {event['text']}")
-        elif event["type"] == "steering":
-            say(f"Platform: {event['reason']}", fg="yellow")
-        else:
-            usage = {"input": 0, "output": 0, "cache_read": 0} | event["usage"]
-            tokens = "{input} tokens in ({cache_read} cached), {output} out".format(**usage)
-            say(f"Model {event['model']}: {event['milliseconds']} ms, {tokens}", dim=True)
-            if event["text"] and event["text"].strip() != trace["reply"]:
-                say(f"not sent: {event['text']}", 2, dim=True)
-            for call in event["calls"]:
-                show_call(call, whole=True)
+        _show_event(event, trace["reply"])
+        for call in event.get("calls", ()):
+            show_call(call, whole=True)
     if trace["reply"] is not None:
         say(f"Reply: {trace['reply']}")
+
+
+def _show_event(event: Any, reply: str | None) -> None:
+    match event["type"]:
+        case "input":
+            say(f"{'Staff' if event['by_staff'] else 'Customer'}: {event['text']}")
+        case "steering":
+            say(f"Platform: {event['reason']}", fg="yellow")
+        case "filter":
+            picked = ", ".join(event["visible"] or ["none"])
+            outcome = f"failed ({event['failure']}), so nothing is hidden" if event["failure"] else picked
+            say(f"Tool filter: {outcome}. {_cost(event)}", dim=True)
+        case "action":
+            say(f"Branch step {event['position']}", dim=True)
+        case "condition":
+            answer = "yes" if event["held"] else "no"
+            say(f"Branch step {event['position']}: if {event['variable']}: {answer}", dim=True)
+        case _:
+            say(f"Model {event['model']}: {_cost(event)}", dim=True)
+            if event["text"] and event["text"].strip() != reply:
+                say(f"not sent: {event['text']}", 2, dim=True)
+
+
+def _cost(event: Any) -> str:
+    usage = {"input": 0, "output": 0, "cache_read": 0} | event["usage"]
+    return "{} ms, {input} tokens in ({cache_read} cached), {output} out".format(
+        event["milliseconds"], **usage
+    )

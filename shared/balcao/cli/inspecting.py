@@ -1,32 +1,69 @@
 """Commands for trying an agent and for seeing what it did."""
 
 import json
-from functools import partial
+from pathlib import Path
+from typing import Any
 
 import click
 
-from balcao.cli.chat import follow_turn, stored_replies, typed_lines
+from balcao.cli.chat import follow_turn, typed_lines
 from balcao.cli.client import Api
 from balcao.cli.display import local_time, say, show_trace
 from balcao.errors import Invalid, NotFound
+from balcao.names import suggest
 
 
 @click.command()
 @click.argument("agent")
-def chat(agent: str) -> None:
-    """Talk to AGENT's draft as a made-up customer. Its HTTP tools run for real."""
-    api = Api.from_environment()
+@click.option("--live", is_flag=True, help="Really make the outside calls that write.")
+@click.option(
+    "--response", "given", multiple=True, metavar="TOOL=JSON|@FILE", help="Use this in place of calling TOOL."
+)
+def chat(agent: str, live: bool, given: tuple[str, ...]) -> None:
+    """Talk to AGENT's draft as a throwaway customer. Outside calls that write are shown, and not made."""
+    api, responses = Api.from_environment(), dict(map(_response, given))
     api.get("agents", agent, "diff")  # a mistyped name fails now, and not after the first message
-    say(f"Test chat with the draft of {agent}. Ctrl-D ends it.", dim=True)
+    writes = "are made for real" if live else "are only shown"
+    say(f"Test chat with the draft of {agent}. Outside calls that write {writes}. Ctrl-D ends it.", dim=True)
     conversation_id = ""
     for line in typed_lines():
         try:
-            sent = api.post("agents", agent, "chat", text=line, conversation_id=conversation_id)
+            sent = api.post(
+                "agents",
+                agent,
+                "chat",
+                text=line,
+                conversation_id=conversation_id,
+                live=live,
+                responses=responses,
+            )
         except Invalid as error:
             say(f"(not sent: {error})", fg="yellow")
-            continue
-        conversation_id = sent["conversation_id"]
-        follow_turn(api, conversation_id, partial(stored_replies, api))
+        else:
+            follow_turn(api, conversation_id := sent["conversation_id"])
+
+
+@click.command()
+@click.argument("name", required=False)
+def skills(name: str | None) -> None:
+    """List the skills, or show the instructions of the one called NAME."""
+    library = {skill["name"]: skill for skill in Api.from_environment().get("skills")}
+    if name is None:
+        for skill in library.values():
+            automatic = ", automatic" if skill["automatic"] else ""
+            say(f"{skill['name']} ({skill['origin']}{automatic}): {skill['description']}")
+    elif name in library:
+        say(library[name]["instructions"])
+    else:
+        raise NotFound(f'There is no skill named "{name}". {suggest(name, library)}')
+
+
+def _response(option: str) -> tuple[str, Any]:
+    tool, _, value = option.partition("=")
+    try:
+        return tool, json.loads(Path(value[1:]).read_bytes() if value.startswith("@") else value)
+    except (OSError, ValueError) as error:
+        raise click.BadParameter(f"{tool}: {error}", param_hint="--response") from None
 
 
 @click.command()

@@ -25,7 +25,7 @@ class _Commands(click.Group):
 def main() -> None:
     """Tool-using AI agents for WhatsApp.
 
-    Every command but `dev` works on the stack named by BALCAO_URL and BALCAO_API_KEY.
+    Every command but `dev` and `operator` works on the stack named by BALCAO_URL and BALCAO_API_KEY.
     """
 
 
@@ -43,7 +43,7 @@ def main() -> None:
 @click.option("--no-browser", is_flag=True, expose_value=False, help="Never open a browser.")
 def dev(workspace: Path | None, state: Path | None, port: int, ready_file: Path | None) -> None:
     """Run the whole stack on this computer, and chat through a WhatsApp simulator."""
-    # Imported here because it loads botocore, which no other command needs.
+    # Imported here because it loads botocore, which most commands do not need.
     from balcao.cli.dev import run
 
     run(workspace, state or Path(".balcao", str(port)), port, ready_file)
@@ -60,6 +60,7 @@ for command in (
     editing.diff,
     inspecting.chat,
     inspecting.conversations,
+    inspecting.skills,
     inspecting.trace,
     inspecting.alerts,
     keys,

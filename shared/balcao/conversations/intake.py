@@ -2,14 +2,16 @@
 
 import copy
 from collections import defaultdict
+from itertools import islice
 
-from balcao.channels.interface import Incoming
+from balcao.channels.interface import Incoming, Update
 from balcao.conversations.records import (
     Conversation,
     Message,
     Pointer,
     conversation_key,
     incoming_id,
+    latest_messages,
     pointer_key,
 )
 from balcao.crm.identity import identify
@@ -20,32 +22,50 @@ from balcao.store.table import MAX_RECORDS_PER_COMMIT, Conflict, Record, Table, 
 from balcao.workspaces.spec import Settings
 
 MESSAGES_PER_COMMIT = (MAX_RECORDS_PER_COMMIT - 1) // 2  # each with its pointer, and then the head
+RECENT_MESSAGES = 20
 
 
 def take_in(
-    table: Table, settings: Settings, channel: str, account: str, messages: list[Incoming], now: float
-) -> list[Conversation]:
-    """Returns every conversation touched, those of duplicates too: their first wake-up may have been lost."""
+    table: Table,
+    settings: Settings,
+    channel: str,
+    update: Update,
+    now: float,
+    touched: dict[str, Conversation],
+) -> None:
+    """Adds each conversation to `touched` once stored, a duplicate's too: its wake-up may be lost."""
 
-    def store(group: list[Incoming]) -> Conversation:
+    def store(group: list[Incoming]) -> None:
         latest = group[-1]
-        contact = identify(table, account, latest.customer, min(latest.at, now), latest.becomes)
+        contact = identify(table, update.account, latest.customer, min(latest.at, now), latest.becomes)
         blank = Conversation(
             id=f"cv_{digest(channel, contact.id)[:20]}",
             channel=channel,
             contact_id=contact.id,
             address=latest.customer,
         )
-        return append(table, settings, blank, group, now)
+        if fresh := [message for message in group if not _is_our_own(table, blank.id, message)]:
+            touched[blank.id] = append(table, settings, blank, fresh, now)
 
-    ordered = sorted({message.id: message for message in messages}.values(), key=lambda message: message.at)
-    # A number change goes first, so that messages from the new number find the contact that it belongs to.
-    touched = [store([message]) for message in ordered if message.becomes]
+    ordered = sorted(
+        {message.id: message for message in update.messages}.values(), key=lambda message: message.at
+    )
     by_sender: defaultdict[tuple[str, str], list[Incoming]] = defaultdict(list)
     for message in ordered:
-        if not message.becomes:
+        # A number change goes first, so that messages from the new number find the contact it belongs to.
+        if message.becomes:
+            store([message])
+        else:
             by_sender[message.customer.user_id, message.customer.phone].append(message)
-    return touched + in_parallel(store, list(by_sender.values()))
+    in_parallel(store, list(by_sender.values()))
+
+
+def _is_our_own(table: Table, conversation_id: str, incoming: Incoming) -> bool:
+    """An echo of a send whose id we have not yet learnt. Once we have, its pointer stops the echo."""
+    if incoming.author != "staff":
+        return False
+    recent = islice(latest_messages(table, conversation_id, page_size=RECENT_MESSAGES), RECENT_MESSAGES)
+    return any(sent.status in ("sending", "unknown") and sent.text == incoming.text for sent in recent)
 
 
 def append(
@@ -59,7 +79,7 @@ def append(
         conversation = table.get(Conversation, conversation_key(blank.id)) or copy.copy(blank)
         if not (batch := remaining[:MESSAGES_PER_COMMIT]):
             return conversation
-        conversation.draft = blank.draft
+        conversation.rehearsal = blank.rehearsal
         records = [record for message in batch for record in _add(conversation, settings, message, now)]
         try:
             table.commit([conversation, *records])
@@ -83,7 +103,7 @@ def _add(conversation: Conversation, settings: Settings, incoming: Incoming, now
     _note_address(conversation, incoming, at)
     if incoming.author == "staff":
         _pause(conversation, at + settings.human_pause_minutes * 60)
-    elif incoming.wants_answer and at >= conversation.paused_until:
+    elif incoming.wants_answer and at >= conversation.quiet_until:
         _ask(conversation, settings, incoming.id, now)
     message = Message(
         conversation_id=conversation.id,

@@ -5,11 +5,12 @@ the top-level fields; whoever holds the lease writes `work`.
 """
 
 from collections.abc import Iterator
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import Struct, field
 
 from balcao.channels.interface import Author, Failure, Identity, Media, ReceiptStatus
+from balcao.channels.outgoing import Outgoing
 from balcao.errors import NotFound
 from balcao.ids import digest
 from balcao.store.table import Key, Record, Table
@@ -18,7 +19,7 @@ TEST_CHANNEL = "_test"
 POINTER_KEPT_SECONDS = 30 * 86400  # Meta redelivers a webhook for 7 days
 
 Status = Literal["queued", "sending", "unknown", "accepted", "withheld"] | ReceiptStatus
-Ending = Literal["replied", "fallback", "silent", "undelivered"]
+Ending = Literal["replied", "handed", "fallback", "silent", "undelivered"]
 
 
 class Lease(Struct, frozen=True, omit_defaults=True):
@@ -62,6 +63,24 @@ class Work(Struct, omit_defaults=True):
     turn: Turn | None = None
     recent_turns: list[int] = []
     """When each began, for the loop guard."""
+    agent: str = ""
+    """The agent that a branch handed the conversation to, in place of the channel's."""
+    handovers: int = 0
+    """How many there have been in a row. While there are any, the new agent has yet to answer."""
+    paused_until: float = 0
+    """Set by a branch that hands the conversation to staff."""
+
+
+class Rehearsal(Struct, frozen=True):
+    """What makes a conversation a test chat."""
+
+    agent: str
+    snapshots: dict[str, str]
+    """The frozen draft of each agent that it can reach."""
+    live: bool
+    """Outside calls that write are really made."""
+    responses: dict[str, Any]
+    """By tool: an answer to use in place of making the call."""
 
 
 class Conversation(Record, kw_only=True):
@@ -83,8 +102,7 @@ class Conversation(Record, kw_only=True):
     """The channel's time of the customer's latest message, which opens the window."""
     active_at: float = 0
     paused_until: float = 0
-    draft: tuple[str, str] | None = None
-    """The agent and snapshot of a test chat."""
+    rehearsal: Rehearsal | None = None
     lease: Lease = field(default_factory=Lease)
     work: Work = field(default_factory=Work)
 
@@ -103,7 +121,12 @@ class Conversation(Record, kw_only=True):
         """When a worker next has something to do here, if ever."""
         if self.work.turn:
             return self.lease.until
-        return self.due_at if self.asked > self.work.heard else None
+        return self.due_at if self.asked > self.work.heard or self.work.handovers else None
+
+    @property
+    def quiet_until(self) -> float:
+        """Until then staff have the conversation, by their own reply or a branch's hand-over."""
+        return max(self.paused_until, self.work.paused_until)
 
 
 class Message(Record, kw_only=True):
@@ -120,6 +143,8 @@ class Message(Record, kw_only=True):
     replaces: bool = False
     media: Media | None = None
     raw: str = ""
+    content: Outgoing | None = None
+    """What a tool sent, when it is more than `text`."""
     agent: str = ""
     turn: int = 0
     sensitive: bool = False

@@ -5,7 +5,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from balcao.crm.operation import Input, operation
-from balcao.crm.records import Deal, load_contact, load_deals
+from balcao.crm.records import THROWAWAY, Deal, load_contact, load_deals
 from balcao.errors import Invalid, Problem
 from balcao.ids import new_id
 from balcao.names import fold
@@ -53,14 +53,14 @@ def create_deal(context: LocalContext, given: NewDeal) -> DealView:
     if not (title := " ".join(given.title.split())):
         raise Invalid([Problem(("title",), "must not be blank")])
     contact = load_contact(context.table, context.caller.contact_id)
-    open_deals = _open(context.workspace, load_deals(context.table, contact))
-    for deal in open_deals:
+    still_open = open_deals(context.workspace, load_deals(context.table, contact))
+    for deal in still_open:
         if (fold(deal.title), fold(deal.pipeline)) == (fold(title), fold(pipeline)):
             return view_deal(context.workspace, deal)
-    if len(open_deals) >= MAX_OPEN_DEALS:
+    if len(still_open) >= MAX_OPEN_DEALS:
         raise Invalid(f"This customer already has {MAX_OPEN_DEALS} open deals. Use or close one of them.")
     deal = Deal(
-        id=new_id("dl_"),
+        id=new_id(f"{THROWAWAY}dl_" if contact.id.startswith(THROWAWAY) else "dl_"),
         contact_id=contact.id,
         title=title,
         pipeline=pipeline,
@@ -68,7 +68,6 @@ def create_deal(context: LocalContext, given: NewDeal) -> DealView:
         created_at=context.now,
         moved_at=context.now,
         moved_by=context.caller.agent,
-        test=contact.test,
     )
     contact.deal_ids.append(deal.id)
     context.changes.extend([contact, deal])
@@ -93,25 +92,44 @@ def move_deal(context: LocalContext, given: DealMove) -> DealView:
     return view_deal(context.workspace, deal)
 
 
+def place_in_stage(context: LocalContext, stage: str, pipeline: str) -> Struct:
+    """A branch cannot be asked which deal, so it is the pipeline's latest open one, or else a new one."""
+    workspace, contact = context.workspace, load_contact(context.table, context.caller.contact_id)
+    having = [
+        name
+        for name, candidate in workspace.pipelines.items()
+        if any(fold(known.name) == fold(stage) for known in candidate.all_stages())
+    ]
+    pipeline = _pipeline_named(workspace, pipeline or (having[0] if len(having) == 1 else ""))
+    deals = [
+        d
+        for d in open_deals(workspace, load_deals(context.table, contact))
+        if fold(d.pipeline) == fold(pipeline)
+    ]
+    if deals:
+        return move_deal.run(context, DealMove(stage, deals[-1].id))
+    return create_deal.run(context, NewDeal(contact.name.strip() or pipeline, pipeline, stage))
+
+
 def _chosen(workspace: Workspace, deals: list[Deal], given: DealMove) -> Deal:
-    open_deals = _open(workspace, deals)
+    still_open = open_deals(workspace, deals)
     if given.deal_id:
         # Another customer's id gets the same answer as one that does not exist.
         candidates = [deal for deal in deals if deal.id == given.deal_id]
         trouble = "this customer has no deal with that id"
-    elif open_deals:
-        candidates, trouble = open_deals, "this customer has several open deals, so say which"
+    elif still_open:
+        candidates, trouble = still_open, "this customer has several open deals, so say which"
     else:
         # Closing the latest deal a second time changes nothing, and is not a mistake.
         candidates = [deal for deal in deals[-1:] if fold(deal.stage) == fold(given.stage)]
         trouble = "this customer has no open deal; use create_deal for a new one"
     if len(candidates) == 1:
         return candidates[0]
-    listing = "; ".join(f'{deal.id} "{deal.title}" in {deal.stage}' for deal in open_deals or deals[-5:])
+    listing = "; ".join(f'{deal.id} "{deal.title}" in {deal.stage}' for deal in still_open or deals[-5:])
     raise Invalid([Problem(("deal_id",), f"{trouble}. Their deals: {listing or 'none'}")])
 
 
-def _open(workspace: Workspace, deals: list[Deal]) -> list[Deal]:
+def open_deals(workspace: Workspace, deals: list[Deal]) -> list[Deal]:
     return [deal for deal in deals if view_deal(workspace, deal).status == "open"]
 
 

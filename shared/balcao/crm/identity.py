@@ -3,7 +3,7 @@
 import copy
 
 from balcao.channels.interface import Identity
-from balcao.crm.records import Contact, load_contact
+from balcao.crm.records import Contact, load_contact, load_deals
 from balcao.ids import digest, new_id
 from balcao.phones import e164, phone_key
 from balcao.store.table import Key, Record, Table, retrying
@@ -31,6 +31,8 @@ def identify(
         contact = copy.deepcopy(stored) or Contact(id=new_id("ct_"), created_at=at)
         lookup.attach(contact, identity, announced=False)
         if becomes:
+            if (interim := lookup.owner(becomes)) and interim.id != contact.id:
+                lookup.absorb(interim, contact, becomes)
             lookup.attach(contact, becomes, announced=True)
         if lookup.changed or contact != stored:
             table.commit([contact, *lookup.changed.values()])
@@ -75,6 +77,19 @@ class _Lookup:
             self._attach_phone(contact, identity.phone, phone_name, announced)
         elif announced:
             self._retire_phone(contact)
+
+    def absorb(self, interim: Contact, contact: Contact, becomes: Identity) -> None:
+        """The new number wrote before the notice came, and was taken for a stranger's."""
+        if interim.created_at < self._at and becomes.user_id not in interim.user_ids.values():
+            return  # it is older than the change, so it is the number's last owner
+        deals = load_deals(self._table, interim)
+        for deal in deals:
+            deal.contact_id = contact.id
+        contact.deal_ids += interim.deal_ids
+        contact.tags += [tag for tag in interim.tags if tag not in contact.tags]
+        contact.fields |= interim.fields
+        interim.deal_ids, interim.phone, interim.user_ids, interim.merged_into = [], "", {}, contact.id
+        self.changed |= {record.key(): record for record in (interim, *deals)}
 
     def _contradicts(self, contact: Contact, identity: Identity) -> bool:
         known_id, known_phone = contact.user_ids.get(self._account), phone_key(contact.phone)

@@ -7,12 +7,18 @@ from typing import Any, Protocol
 from zoneinfo import available_timezones
 
 from balcao.crm.catalogue import OPERATIONS
+from balcao.drafts.branch_checks import branch_problems
 from balcao.drafts.unsupported import BUILT_IN_TOOLS, UNSUPPORTED, unsupported_in
 from balcao.errors import Invalid, Path, Problem
 from balcao.names import fold, suggest
+from balcao.skills.global_skills import GLOBAL_SKILLS
+from balcao.skills.loading import LOAD_SKILL
+from balcao.tools.message.spec import MessageToolSpec
 from balcao.tools.native import NATIVE_TOOLS
+from balcao.tools.output.spec import OutputToolSpec
+from balcao.tools.placeholders import as_json, context_variables_in
 from balcao.validation import MAX_PROBLEMS, parse
-from balcao.workspaces.spec import WorkspaceSpec
+from balcao.workspaces.spec import AgentSpec, WorkspaceSpec
 
 _timezones = cache(available_timezones)  # it opens every zone's file
 
@@ -50,9 +56,46 @@ def problems_in(spec: WorkspaceSpec) -> Iterator[Problem]:
     yield from _agent_problems(spec)
     for name, first in _repeats({name: fold(name) for name in spec.pipelines}):
         yield Problem(("pipelines", name), f'differs from "{first}" only in case or accents')
-    for name in spec.tools:
-        if name in NATIVE_TOOLS or name in OPERATIONS:
+    for name, tool in spec.tools.items():
+        if name in (LOAD_SKILL, *NATIVE_TOOLS, *OPERATIONS):
             yield Problem(("tools", name), "is the name of a built-in tool; choose another")
+        if isinstance(tool, OutputToolSpec):
+            yield from (problem.under("tools", name) for problem in branch_problems(spec, tool))
+    yield from _sensitive_field_problems(spec)
+
+
+def message_tools(spec: WorkspaceSpec) -> dict[Path, MessageToolSpec]:
+    """Each message tool, and each `send` step as one, by its place in the file."""
+    found: dict[Path, MessageToolSpec] = {}
+    for name, tool in spec.tools.items():
+        if isinstance(tool, MessageToolSpec):
+            found["tools", name] = tool
+        elif isinstance(tool, OutputToolSpec):
+            for path, step, names in tool.steps():
+                if step.send is not None:
+                    found["tools", name, *path, "send"] = step.as_message_tool(names)
+    return found
+
+
+def _sensitive_field_problems(spec: WorkspaceSpec) -> Iterator[Problem]:
+    """At run time such a field is simply withheld. Saying so now spares the puzzle."""
+    direct = {name: tool for name, tool in spec.tools.items() if getattr(tool, "mode", "") == "direct"}
+    saved_by = {field: name for name, tool in direct.items() for field in tool.saved_fields()}
+    for name, tool in spec.tools.items() if saved_by else ():
+        if isinstance(tool, OutputToolSpec):
+            read = context_variables_in(
+                as_json([list(step.templates().values()) for _, step, _ in tool.steps()])
+            )
+        else:
+            read = () if name in direct or isinstance(tool, MessageToolSpec) else tool.variables()
+        for field in read:
+            if field in saved_by:
+                reason = (
+                    f"holds a direct-mode result of {saved_by[field]}, which must reach no model or trace"
+                )
+                yield Problem(
+                    ("tools", name), f"{field} {reason}. Only a message or a direct tool can read it."
+                )
 
 
 def _model_problems(spec: WorkspaceSpec) -> Iterator[Problem]:
@@ -78,12 +121,28 @@ def _agent_problems(spec: WorkspaceSpec) -> Iterator[Problem]:
             path = ("agents", name, "tools", index)
             if tool in agent.tools[:index]:
                 yield Problem(path, "is listed twice")
+            elif tool == LOAD_SKILL:
+                yield Problem(path, "is given to any agent that lists skills. Remove it.")
             elif tool in BUILT_IN_TOOLS and tool not in tools:
                 yield Problem(path, f"{tool} {UNSUPPORTED}. Remove it.")
             else:
                 yield from _reference(path, "tool", tool, tools)
+        yield from (problem.under("agents", name) for problem in _behaviour_problems(spec, agent))
         if agent.fallback_message.isspace():
             yield Problem(("agents", name, "fallback_message"), 'must not be blank. For the default, use "".')
+
+
+def _behaviour_problems(spec: WorkspaceSpec, agent: AgentSpec) -> Iterator[Problem]:
+    skills = [*spec.skills, *GLOBAL_SKILLS[spec.language]]
+    for index, skill in enumerate(agent.skills):
+        yield from _reference(("skills", index), "skill", skill, skills)
+    linked = [*agent.tools, *OPERATIONS, LOAD_SKILL]
+    for tool in agent.limits.per_tool:
+        yield from _reference(("limits", "per_tool", tool), "linked tool", tool, linked)
+    if tool_filter := agent.behaviour.filter:
+        yield from _reference(("behaviour", "filter", "model"), "model", tool_filter.model, spec.models)
+        for index, tool in enumerate(tool_filter.always):
+            yield from _reference(("behaviour", "filter", "always", index), "linked tool", tool, linked)
 
 
 def _reference(path: Path, noun: str, name: str, valid: Collection[str]) -> Iterator[Problem]:

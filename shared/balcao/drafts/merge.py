@@ -14,7 +14,7 @@ from balcao.workspaces.spec import WorkspaceSpec
 
 # Keeping a left-out key of these could, for one, send a new provider's key to the old base_url.
 # A pipeline gets its left-out stages back only after the checks, whose positions must be the file's.
-REPLACED_WHOLE = ("models", "channels", "tools", "pipelines")
+REPLACED_WHOLE = ("models", "channels", "tools", "skills", "pipelines")
 
 
 def merge(stored: WorkspaceSpec, given: dict[str, Any]) -> tuple[WorkspaceSpec, list[Path]]:

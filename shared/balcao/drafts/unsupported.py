@@ -5,15 +5,13 @@ from typing import Any
 
 from balcao.errors import Path, Problem
 
-SECTIONS = ("knowledge", "skills", "mcp_servers")
-AGENT_KEYS = ("knowledge", "skills", "mcp", "sub_agents", "routing", "transfers")
+SECTIONS = ("knowledge", "mcp_servers")
+AGENT_KEYS = ("knowledge", "mcp", "sub_agents", "routing", "transfers")
 TOOL_TYPES = ("crm_action",)
 BUILT_IN_TOOLS = (
     "search_contacts",
     "list_activities",
     "load_tools",
-    "load_skill",
-    "write_todos",
     "search_knowledge",
     "transfer_conversation",
 )

@@ -1,4 +1,4 @@
-"""The engine's own process: MiniStack, with three changes."""
+"""The engine's own process: MiniStack, with the few changes that the local stack needs."""
 
 import json
 import os
@@ -41,7 +41,14 @@ def main() -> None:
     def with_condition_keys(service: str, action: str, body: bytes, parameters: Any) -> dict[str, Any]:
         return {**tag_keys(service, action, body, parameters), **condition_keys(service, body)}
 
-    iam_actions.request_tag_context = with_condition_keys
+    save_all = app.save_all
+
+    def save_and_exit(services: Any) -> None:
+        # Left to itself, it would wait for running functions, which can no longer reach it.
+        save_all(services)
+        os.killpg(0, signal.SIGKILL)
+
+    iam_actions.request_tag_context, app.save_all = with_condition_keys, save_and_exit
     threading.Thread(target=stop_with_parent, daemon=True).start()
     app.main()
 

@@ -40,6 +40,9 @@ class LocalStack:
         self._transport = GuardedTransport(LOOPBACK_HOSTS)
         self._slots = threading.Semaphore(MAX_REQUESTS_AT_ONCE)
         self._gateway = ""
+        self.stand_ins_open = threading.Event()
+        """Cleared by whoever must first set up the simulator: turns resume as soon as the engine starts."""
+        self.stand_ins_open.set()
         self.whatsapp = WhatsAppSimulator(SystemClock())
         self._stand_ins: dict[str, tuple[str, Application]] = {
             GRAPH_ORIGIN: ("/_local/graph", self.whatsapp.graph),
@@ -53,7 +56,7 @@ class LocalStack:
                 self.url = resources.enter_context(LoopbackServer(self._route, self._port)).url
             except OSError as error:
                 raise Unavailable(
-                    f"Port {self._port}: {error.strerror}. Choose another with --port."
+                    f"Port {self._port}: {error.strerror}. Try: make run ARGS='--port 8500'"
                 ) from None
             self._progress("Starting the local AWS engine")
             self.engine = resources.enter_context(Engine(self._state))
@@ -99,6 +102,7 @@ class LocalStack:
     def _route(self, request: Request) -> Response | None:
         for path, application in self._stand_ins.values():
             if request.url.startswith(f"{path}/"):
+                self.stand_ins_open.wait(GATEWAY_SECONDS)
                 return application(replace(request, url=request.url.removeprefix(path)))
         if not self._gateway:
             return json_response({"error": "The local stack is still starting."}, 503)

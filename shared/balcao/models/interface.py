@@ -7,6 +7,9 @@ from msgspec import Struct, field
 
 from balcao.net.transport import Request
 
+PIPELINES_HEADING = "CRM pipelines and their stages:\n"
+"""In the system prompt, where the demo model looks for it."""
+
 
 class ToolSchema(Struct, frozen=True):
     """All that a model sees of a tool. Hashable, so that its form for each vendor is worked out once."""

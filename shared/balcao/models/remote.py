@@ -1,6 +1,7 @@
 """A model behind an HTTP API: credentials, retries, and all else that does not depend on the vendor."""
 
 import os
+import re
 from collections.abc import Callable, Iterator
 
 from msgspec import DecodeError, json
@@ -18,6 +19,9 @@ MAX_ATTEMPTS = 5
 FIRST_BACKOFF_SECONDS = 0.5
 SHORTEST_ATTEMPT_SECONDS = 1
 """A retry with less time than this would only delay the fallback."""
+
+# A model cut off inside an emoji leaves an escape that strict JSON refuses.
+_HALF_A_PAIR = re.compile(rb"(?i)(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..")
 
 
 class RemoteModel:
@@ -105,7 +109,7 @@ class RemoteModel:
         if response.status != 200:
             return failure_of(response, self._adapter.retried_statuses, self._clock.now())
         try:
-            return self._adapter.read(response.body)
+            return self._adapter.read(_HALF_A_PAIR.sub(rb"\1", response.body))
         except (DecodeError, UnicodeDecodeError, RecursionError):
             # Gateways answer 200 and only then learn that the model behind them failed.
             return Failure("unavailable", f"unreadable answer: {message_in(response.body)}", retry=True)

@@ -38,6 +38,7 @@ def read_answer(completion: Completion, tools: tuple[ToolSchema, ...]) -> Comple
 def _without_thinking(text: str) -> str:
     if "<" not in text and "[" not in text:
         return text
+    text = text.rpartition("<|channel|>final<|message|>")[2].removesuffix("<|return|>")  # gpt-oss, unparsed
     kept: list[str] = []
     start: int | None = 0
     for tag in re.finditer(THINKING_TAG, text):

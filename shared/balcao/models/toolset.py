@@ -92,6 +92,11 @@ def _declaration(declare: Declare, alias: str, tool: ToolSchema) -> Raw:
     return Raw(json.encode(declare(alias, plain_tool(tool))))
 
 
+def tool_aliases(names: Collection[str]) -> dict[str, str]:
+    """What a model calls each of these tools, for those whose own name will not do."""
+    return _aliases(names, PORTABLE_TOOL)
+
+
 def _aliases(names: Collection[str], portable: re.Pattern[str]) -> dict[str, str]:
     """A distinct alias for each name that needs one."""
     taken = set(filter(portable.fullmatch, names))

@@ -33,7 +33,39 @@ CURRENT_DATETIME = Tool(
     executor="clock",
 )
 
-NATIVE_TOOLS = {tool.name: tool for tool in (CURRENT_DATETIME,)}
+_TODO = {
+    "type": "object",
+    "properties": {
+        "content": {"type": "string", "minLength": 1, "maxLength": 200},
+        "status": {"type": "string", "enum": ["pending", "in_progress", "completed"]},
+    },
+    "required": ["content", "status"],
+    "additionalProperties": False,
+}
+WRITE_TODOS = Tool(
+    name="write_todos",
+    description=(
+        "Replaces your own to-do list, which the customer never sees. Use it to keep track of a request with "
+        "three or more steps, and send the whole list again as they get done. Not for a simple answer."
+    ),
+    parameters=msgspec.json.encode(
+        {
+            "type": "object",
+            "properties": {"todos": {"type": "array", "items": _TODO, "maxItems": 30}},
+            "required": ["todos"],
+            "additionalProperties": False,
+        }
+    ).decode(),
+    effect="read",  # the list lives in the journal, as the call's own arguments
+    executor="todos",
+)
+
+NATIVE_TOOLS = {tool.name: tool for tool in (CURRENT_DATETIME, WRITE_TODOS)}
+
+
+def note_todos(tool: Tool, arguments: Arguments, context: LocalContext) -> Outcome:
+    left = [todo["content"] for todo in arguments["todos"] if todo["status"] != "completed"]
+    return Outcome("ok", f"Still to do: {'; '.join(left)}" if left else "Nothing is left to do.")
 
 
 def read_clock(tool: Tool, arguments: Arguments, context: LocalContext) -> Outcome:

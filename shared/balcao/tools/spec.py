@@ -27,6 +27,10 @@ class BaseToolSpec(Spec, frozen=True, tag_field="type"):
     def secrets(self) -> Iterator[SecretUse]:
         yield from ()
 
+    def saved_fields(self) -> tuple[str, ...]:
+        """The fields that its results go to, as placeholders."""
+        return ()
+
     def variables(self) -> tuple[str, ...]:
         """The context variables that it reads."""
         templates = replace(self, description="", parameters={})

@@ -1,31 +1,46 @@
 """Running a step's calls: reads side by side, and each write alone, in the model's order."""
 
-from collections.abc import Mapping
-from functools import cached_property
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from balcao.agents.snapshot import Snapshot
+from balcao.channels.outgoing import Outgoing
+from balcao.conversations.fields import with_saves
 from balcao.conversations.records import Handoff
-from balcao.crm.records import load_contact
 from balcao.observability import count
 from balcao.parallel import in_parallel
 from balcao.store.table import Record, retrying
-from balcao.tools.contract import Caller, Outcome, clip
+from balcao.tools.contract import Outcome, Pretence, Tool, clip
 from balcao.tools.local import LocalContext, LocalExecutor
-from balcao.turns.journal import Result, Step, steps_with_results
+from balcao.tools.placeholders import field_of
+from balcao.turns.callers import bare_caller, caller_with
+from balcao.turns.journal import Action, Result, Step, steps_with_results
 from balcao.turns.outbox import Outbox
 from balcao.turns.outside import OutsideCall, call_key
-from balcao.turns.screening import Cleared, Screen
+from balcao.turns.screening import SUPERSEDED, Cleared, Screen
 from balcao.turns.state import SetAside, TurnState
 from balcao.workspaces.alerts import alert
+from balcao.workspaces.spec import AgentSpec
 
 MAX_HANDOFF_SECONDS = 150
 """Longer than a state machine takes even with a dispatcher timing out, so past this it has died."""
 
-MAX_WAVE = 12  # so that a wave's calls, and any messages that they send, fit in one commit
+# Together these keep a wave's calls and the messages that they send within one commit.
+MAX_WAVE = 12
+MAX_TOOL_MESSAGES = 20
+TOO_MANY = "this turn has already sent the customer too many messages."
 
 OUT_OF_TIME = Outcome("error", "Not run: the turn is out of time.")
+AFTER_OUTPUT = Outcome("error", "Not run: an earlier call ended the turn.")
+
+
+class _Ran(NamedTuple):
+    result: Result
+    changes: list[Record]
+    messages: tuple[Outgoing, ...]
+    sensitive: bool
 
 
 class Calls:
@@ -33,36 +48,50 @@ class Calls:
         self,
         state: TurnState,
         outbox: Outbox,
-        snapshot: Snapshot,
+        agent: AgentSpec,
+        tools: Mapping[str, Tool],
         executors: Mapping[str, LocalExecutor],
         deadline: float,
     ) -> None:
-        self._state, self._outbox, self._snapshot = state, outbox, snapshot
+        self._state, self._outbox, self._agent, self._tools = state, outbox, agent, tools
         self._executors, self._deadline = executors, deadline
 
     def screen(self) -> Screen:
-        tools = {tool.name: tool for tool in self._snapshot.tools}
-        return Screen(tools, self._snapshot.source.agent.limits.tool_calls, self._state.entries)
+        state, limits = self._state, self._agent.limits
+        return Screen(self._tools, limits, state.entries, partial(state.earlier_turns, limits.history_turns))
 
-    def run_next_wave(self) -> bool:
-        """False if the latest step has no call left. Raises SetAside on handing calls to a state machine."""
-        state = self._state
+    def run_next_wave(self, is_stale: Callable[[], bool]) -> bool:
+        """False if the latest step has no call left. `is_stale` tells if the customer has written since."""
         steps = [
             (entry, results)
-            for entry, results in steps_with_results(state.entries)
+            for entry, results in steps_with_results(self._state.entries)
             if isinstance(entry, Step)
         ]
         if not steps or len(steps[-1][1]) == len(steps[-1][0].message.calls):
             return False
-        wave = self._next_wave(*steps[-1])
+        step, results = steps[-1]
+        wave = self._next_wave(step, results)
+        if wave and wave[0].tool.effect == "write":
+            first, rest = wave[0].index, range(wave[0].index + 1, len(step.message.calls))
+            # It cannot be undone, and what they wrote may be "no, wait".
+            if is_stale():
+                self._state.entries += [Result(index, SUPERSEDED) for index in (first, *rest)]
+                return True
+            if wave[0].tool.executor == "output":
+                self._state.entries += [Result(index, AFTER_OUTPUT) for index in rest]
+        count("ToolCalls", len(wave))
+        self.run(wave)
+        return True
+
+    def run(self, wave: list[Cleared]) -> None:
+        """Raises SetAside on handing calls to a state machine."""
         local = [call for call in wave if call.tool.executor in self._executors]
         if local and local[0].tool.effect != "read":
             retrying(lambda: self._write(local[0]))
         else:
-            state.entries += [result for result, _ in in_parallel(self._run, local)]
+            self._state.entries += [ran.result for ran in in_parallel(self._run, local)]
         if outside := [call for call in wave if call.tool.executor not in self._executors]:
-            self._hand_off(len(steps), outside)
-        return True
+            self._hand_off(outside)
 
     def collect(self, handoff: Handoff, finished: bool) -> None:
         """Takes the handed-off calls' outcomes into the journal, or raises SetAside to go on waiting."""
@@ -82,21 +111,24 @@ class Calls:
             for call in calls:
                 self._take(call)
             state.turn.handoff = None
-            state.commit(delete=calls)
+            saves = [(save, c.tool.private) for c in calls if c.outcome for save in c.outcome.saves]
+            retrying(lambda: state.commit(with_saves(state.table, bare_caller(state), saves), delete=calls))
 
         retrying(attempt)
 
     def _take(self, call: OutsideCall) -> None:
         state, outcome, channel = self._state, call.outcome, self._outbox.channel
         assert outcome
-        if outcome.direct and channel:
-            self._outbox.queue(channel.split(outcome.direct), sensitive=True)
+        parts = channel.split(outcome.direct) if outcome.direct and channel else []
+        if self._has_room_for(len(parts)):
+            self._outbox.queue(parts, sensitive=True)
+        else:
+            outcome = replace(outcome, content=f"The call was made, but its result was not sent: {TOO_MANY}")
         if outcome.status == "unknown":
             state.unsaved.append(alert("call_unknown", state.now(), state.conversation.id, call.tool.name))
-        result = Result(
-            call.index, replace(outcome, direct=""), call.milliseconds, "dispatch" if call.claims else ""
-        )
-        state.entries.append(result)
+        ran = "" if not call.claims else "rehearsal" if call.pretence else "dispatch"
+        in_branch = any(isinstance(entry, Action) for entry in state.entries)
+        state.entries.append(Result(call.index, _for_the_journal(outcome, in_branch), call.milliseconds, ran))
 
     def _next_wave(self, step: Step, results: dict[int, Result]) -> list[Cleared]:
         """Calls that are turned down get their answer here, and are left out."""
@@ -110,41 +142,65 @@ class Calls:
             verdict = OUT_OF_TIME if out_of_time else screen.admit(index, call)
             if isinstance(verdict, Outcome):
                 self._state.entries.append(Result(index, verdict))
-            elif verdict.tool.effect == "read":
-                wave.append(verdict)
-            else:
-                wave = wave or [verdict]
+            elif wave and _must_wait(verdict, wave):
                 break
-        count("ToolCalls", len(wave))
+            else:
+                wave.append(verdict)
+                if verdict.tool.effect != "read":
+                    break
         return wave
 
-    def _run(self, call: Cleared) -> tuple[Result, list[Record]]:
-        state = self._state
-        caller = Caller(state.turn.agent, state.conversation.id, state.conversation.contact_id)
+    def _run(self, call: Cleared) -> _Ran:
+        state, tool = self._state, call.tool
+        caller, sensitive = (
+            caller_with(state, tool.variables, tool.private)
+            if tool.variables
+            else (bare_caller(state), False)
+        )
         context = LocalContext(caller, state.workspace, state.table, state.now())
-        outcome = self._executors[call.tool.executor](call.tool, call.arguments, context)
+        outcome = self._executors[tool.executor](tool, call.arguments, context)
         milliseconds = round((state.now() - context.now) * 1000)
-        return Result(
-            call.index, replace(outcome, content=clip(outcome.content)), milliseconds, "turn"
-        ), context.changes
+        journalled = _for_the_journal(replace(outcome, content=clip(outcome.content)), keep_values=True)
+        return _Ran(
+            Result(call.index, journalled, milliseconds, "turn"), context.changes, outcome.messages, sensitive
+        )
 
     def _write(self, call: Cleared) -> None:
-        result, changes = self._run(call)
-        self._outbox.queue_content(result.outcome.messages)
-        self._state.commit(changes, entries=[result], check=self._outbox.check_gate)
+        ran = self._run(call)
+        if not self._has_room_for(len(ran.messages)):
+            return self._state.entries.append(Result(call.index, Outcome("error", f"Not sent: {TOO_MANY}")))
+        # A tool that sends changes no record, so this commit cannot lose a race and queue them twice.
+        self._outbox.queue_content(ran.messages, ran.sensitive)
+        self._state.commit(ran.changes, entries=[ran.result], check=self._outbox.check_gate)
+        return None
 
-    def _hand_off(self, step_number: int, wave: list[Cleared]) -> None:
+    def _has_room_for(self, messages: int) -> bool:
+        return not messages or self._state.turn.queued + messages <= MAX_TOOL_MESSAGES
+
+    def _pretence(self, tool: Tool) -> Pretence | None:
+        rehearsal = self._state.conversation.rehearsal
+        if rehearsal and (tool.name in rehearsal.responses or not (rehearsal.live or tool.effect == "read")):
+            return Pretence(rehearsal.responses.get(tool.name))
+        return None
+
+    def _hand_off(self, wave: list[Cleared]) -> None:
         state = self._state
+        step_number = sum(isinstance(entry, Step | Action) for entry in state.entries)
+        callers = in_parallel(
+            lambda call: caller_with(state, call.tool.variables, call.tool.private)[0], wave
+        )
         calls = [
             OutsideCall(
                 id=f"{state.turn.number}-{step_number}-{call.index}",
                 index=call.index,
                 tool=call.tool,
                 arguments=call.arguments,
-                caller=self._outside_caller,
+                caller=caller,
                 deadline=self._deadline,
+                retry=self._agent.behaviour.retry,
+                pretence=self._pretence(call.tool),
             )
-            for call in wave
+            for call, caller in zip(wave, callers, strict=True)
         ]
         handoff = Handoff(f"{state.conversation.id}-{calls[0].id}", [call.id for call in calls], state.now())
         raise self._wait_for(handoff, calls)
@@ -165,8 +221,16 @@ class Calls:
         )
         return SetAside()
 
-    @cached_property
-    def _outside_caller(self) -> Caller:
-        state = self._state
-        contact = load_contact(state.table, state.conversation.contact_id)
-        return Caller(state.turn.agent, state.conversation.id, contact.id, contact.phone, contact.name)
+
+def _must_wait(call: Cleared, wave: list[Cleared]) -> bool:
+    """A write waits for the reads before it, and so does a read of a field that one of them may save."""
+    tool = call.tool
+    twin = tool.private and any((other.tool, other.arguments) == (tool, call.arguments) for other in wave)
+    return tool.effect != "read" or twin or any(map(field_of, tool.variables))
+
+
+def _for_the_journal(outcome: Outcome, keep_values: bool) -> Outcome:
+    """What is for the customer alone, or goes to a field, has been stored where it belongs."""
+    return Outcome(
+        outcome.status, outcome.content, values=outcome.values if keep_values else {}, shown=outcome.shown
+    )

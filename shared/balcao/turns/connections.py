@@ -18,7 +18,7 @@ from balcao.workspaces.workspace import Workspace
 
 
 def model_for(
-    services: Services, table: Table, workspace: Workspace, snapshot: Snapshot, sign: Signer | None
+    services: Services, table: Table, workspace: Workspace, snapshot: Snapshot, sign: Signer | None, name: str
 ) -> Model:
     specs = snapshot.source.models
 
@@ -32,7 +32,6 @@ def model_for(
     def named(name: str) -> Model:
         return connect(specs[name], partial(api_key, name), services.transport, services.clock, sign)
 
-    name = snapshot.source.agent.model
     fallback = specs[name].fallback
     return WithFallback(named(name), named(fallback), services.clock) if fallback else named(name)
 

@@ -13,7 +13,7 @@ class Closed(Exception):
 def closed_because(conversation: Conversation, turn: Turn, channel: Channel | None, now: float) -> str:
     """Why nothing may be sent, or "" if it may."""
     # Against the turn's start, so that a pause too short to outlast the turn still silences it.
-    if conversation.paused_until > turn.started_at:
+    if conversation.quiet_until > turn.started_at:
         return "paused"
     if channel is None:
         return "channel_removed"

@@ -6,7 +6,7 @@ from itertools import groupby
 from msgspec import Struct, field
 
 from balcao.conversations.records import Ending, conversation_key
-from balcao.models.interface import AssistantMessage, Stop, Usage
+from balcao.models.interface import AssistantMessage, Call, Stop, Usage
 from balcao.store.table import Key, Record, Table
 from balcao.tools.contract import Outcome
 
@@ -21,11 +21,24 @@ class Started(_Entry, frozen=True):
     snapshot: str
 
 
+class Remark(Struct, frozen=True):
+    by_staff: bool
+    text: str
+
+
 class Heard(_Entry, frozen=True):
     """Incoming messages, as the model reads them."""
 
     at: float
     text: str
+    """The customer's, since staff last wrote."""
+    earlier: list[Remark] = []
+    queued: int = 0
+    """How many messages the turn had sent by then."""
+
+    @property
+    def remarks(self) -> list[Remark]:
+        return [*self.earlier, Remark(False, self.text)] if self.text else self.earlier
 
 
 class Step(_Entry, frozen=True):
@@ -40,6 +53,31 @@ class Step(_Entry, frozen=True):
     usage: Usage = field(default_factory=Usage)
 
 
+class Filtered(_Entry, frozen=True):
+    """Which tools the model is shown from here on."""
+
+    visible: list[str] | None
+    """None if the filter failed, and so hides nothing."""
+    milliseconds: int
+    usage: Usage = field(default_factory=Usage)
+    failure: str = ""
+
+
+class Action(_Entry, frozen=True):
+    """A step of an output tool's branch. Its result follows, as a call's does."""
+
+    position: str
+    call: Call
+
+
+class Decided(_Entry, frozen=True):
+    """A condition of a branch."""
+
+    position: str
+    variable: str
+    held: bool
+
+
 class Result(_Entry, frozen=True):
     """The outcome of one of the latest step's calls."""
 
@@ -47,7 +85,7 @@ class Result(_Entry, frozen=True):
     outcome: Outcome
     milliseconds: int = 0
     ran: str = ""
-    """Where: "turn" or "dispatch". Empty if the call was answered without running it."""
+    """Where: "turn", "dispatch", or "rehearsal" if a test chat only pretended. Empty if it was not run."""
 
 
 class Steered(_Entry, frozen=True):
@@ -71,7 +109,7 @@ class Ended(_Entry, frozen=True):
     reason: str = ""
 
 
-Entry = Started | Heard | Step | Result | Steered | Said | Ended
+Entry = Started | Heard | Filtered | Step | Action | Decided | Result | Steered | Said | Ended
 
 
 class Page(Record, kw_only=True):
@@ -98,13 +136,13 @@ def read_turns(
 
 
 def steps_with_results(entries: list[Entry]) -> Iterator[tuple[Entry, dict[int, Result]]]:
-    """Every entry but the results, each step paired with its own by call index."""
+    """Every entry but the results, each step or action paired with its own by call index."""
     paired: list[tuple[Entry, dict[int, Result]]] = []
     latest: dict[int, Result] = {}
     for entry in entries:
         if isinstance(entry, Result):
             latest[entry.index] = entry
-        elif isinstance(entry, Step):
+        elif isinstance(entry, Step | Action):
             paired.append((entry, latest := {}))
         else:
             paired.append((entry, {}))

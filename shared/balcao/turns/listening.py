@@ -1,6 +1,6 @@
 """Putting the messages that a turn takes into the words that the model reads."""
 
-from itertools import islice
+from itertools import groupby, islice
 
 from balcao.conversations.records import (
     Conversation,
@@ -11,6 +11,8 @@ from balcao.conversations.records import (
 )
 from balcao.spec import Language
 from balcao.store.table import Table
+from balcao.turns.journal import Heard, Remark
+from balcao.turns.state import TurnState
 
 MAX_MESSAGES = 200
 MAX_CHARACTERS = 60_000
@@ -18,20 +20,24 @@ MAX_QUOTED_CHARACTERS = 300
 
 NOTES: dict[Language, dict[str, str]] = {
     "pt-BR": {
-        "staff": "[A equipe escreveu ao cliente: {}]",
+        "staff": "[Escrito por uma pessoa da equipe]\n{}",
         "quote": '[Sobre a mensagem: "{}"]',
         "omitted": "[{} mensagens anteriores omitidas]",
     },
     "en": {
-        "staff": "[Staff wrote to the customer: {}]",
+        "staff": "[Written by a member of staff]\n{}",
         "quote": '[About the message: "{}"]',
         "omitted": "[{} earlier messages left out]",
     },
 }
 
 
-def listen(table: Table, conversation: Conversation, after: int, language: Language) -> tuple[str, bool]:
-    """The messages numbered above `after` as one text, and whether any still wants an answer."""
+def listen(state: TurnState) -> tuple[Heard, bool]:
+    """Takes the messages that no turn has heard. Also says whether any of them still wants an answer."""
+    table, conversation, language = state.table, state.conversation, state.workspace.language
+    after, state.hold.work.heard = state.hold.work.heard, conversation.received
+    if after == conversation.received:
+        return Heard(state.now(), ""), False
     first, last = incoming_id(after + 1), incoming_id(conversation.received)
     incoming = (m for m in latest_messages(table, conversation.id, first, last) if m.author != "agent")
     taken, room = [], MAX_CHARACTERS
@@ -42,15 +48,32 @@ def listen(table: Table, conversation: Conversation, after: int, language: Langu
     omitted = conversation.received - after - len(taken)
     # Webhooks arrive in any order, so the channel's own time decides, and arrival only breaks ties.
     taken.sort(key=lambda message: (message.at, message.id))
-    replaced = {message.refers_to for message in taken if message.replaces}
-    standing = [message for message in taken if message.channel_id not in replaced]
-    lines = [NOTES[language]["omitted"].format(omitted)] if omitted else []
-    lines += [_line(table, conversation, message, language) for message in standing]
-    return "\n".join(lines), bool(omitted) or any(message.wants_answer for message in standing)
+    standing = _in_final_form(taken)
+    remarks = [Remark(False, NOTES[language]["omitted"].format(omitted))] if omitted else []
+    # Staff speak in the assistant's role, where no customer can imitate them.
+    for by_staff, run in groupby(standing, lambda message: message.author == "staff"):
+        text = "\n".join(_line(table, conversation, message, language) for message in run)
+        remarks.append(Remark(by_staff, NOTES[language]["staff"].format(text) if by_staff else text))
+    latest = max((index for index, remark in enumerate(remarks) if not remark.by_staff), default=None)
+    heard = Heard(state.now(), "" if latest is None else remarks.pop(latest).text, remarks, state.turn.queued)
+    return heard, bool(omitted) or any(message.wants_answer for message in standing)
+
+
+def _in_final_form(messages: list[Message]) -> list[Message]:
+    """Of a message and its edits only the last stands, and a deletion outranks them all."""
+    final: dict[str, Message] = {}
+    for message in messages:
+        if (
+            message.replaces
+            and message.refers_to
+            and getattr(final.get(message.refers_to), "kind", "") != "revoke"
+        ):
+            final[message.refers_to] = message
+    return [m for m in messages if final.get(m.refers_to if m.replaces else m.channel_id, m) is m]
 
 
 def _line(table: Table, conversation: Conversation, message: Message, language: Language) -> str:
-    text = NOTES[language]["staff"].format(message.text) if message.author == "staff" else message.text
+    text = message.text
     if not message.refers_to or message.replaces:
         return text
     quoted = message_by_channel_id(table, conversation.channel, message.refers_to)

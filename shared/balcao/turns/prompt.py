@@ -5,29 +5,33 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 
 from balcao.agents.snapshot import Snapshot
-from balcao.models.interface import AssistantMessage, Message, ResultMessage, UserMessage
+from balcao.models.interface import PIPELINES_HEADING, AssistantMessage, Message, ResultMessage, UserMessage
 from balcao.tools.contract import Outcome, clip
-from balcao.turns.journal import Ended, Entry, Heard, Result, Said, Steered, Step, steps_with_results
+from balcao.turns.journal import Action, Ended, Entry, Heard, Result, Said, Steered, Step, steps_with_results
+from balcao.workspaces.pipelines import Pipeline
 from balcao.workspaces.workspace import Workspace
 
 MAX_HISTORY_CHARACTERS = 100_000
 MAX_OLD_RESULT_CHARACTERS = 4_000  # so that one turn of long results cannot push out all the others
 NOTED_GAP_HOURS = 6
+CLEARED = "[Cleared to save room. Call the tool again if you need this.]"
 NEVER_RAN = Outcome("error", "Not run: the turn ended first.")
 
 
-def system_prompt(snapshot: Snapshot, workspace: Workspace) -> str:
+def system_prompt(snapshot: Snapshot, standing_instructions: list[str], workspace: Workspace) -> str:
     """Pipelines are the CRM's data rather than the agent's, so they are read live."""
-    lines = [
-        f"- {name}: "
-        + " > ".join(s.name if s.kind == "open" else f"{s.name} ({s.kind})" for s in pipeline.all_stages())
-        for name, pipeline in workspace.pipelines.items()
-    ]
-    return (
-        "\n".join([snapshot.system_prompt, "", "CRM pipelines and their stages:", *lines])
-        if lines
-        else snapshot.system_prompt
+    lines = [f"- {name}: {_stages(pipeline)}" for name, pipeline in workspace.pipelines.items()]
+    pipelines = [PIPELINES_HEADING + "\n".join(lines)] if lines else []
+    return "\n\n".join([snapshot.system_prompt, *standing_instructions, *pipelines])
+
+
+def _stages(pipeline: Pipeline) -> str:
+    """Canonical stages have no place in the order."""
+    ordered = pipeline.all_stages()[: len(pipeline.stages)]
+    order = " > ".join(
+        stage.name if stage.kind == "open" else f"{stage.name} ({stage.kind})" for stage in ordered
     )
+    return f"{order}\n  Also: {', '.join(pipeline.canonical_stages)}" if pipeline.canonical_stages else order
 
 
 def history(turns: Iterable[list[Entry]], max_messages: int, now: float) -> list[Message]:
@@ -45,38 +49,58 @@ def history(turns: Iterable[list[Entry]], max_messages: int, now: float) -> list
     return kept
 
 
+def with_old_results_cleared(messages: list[Message], keep: int) -> list[Message]:
+    """The calls stay, so that the model still knows what it did."""
+    results = [index for index, message in enumerate(messages) if isinstance(message, ResultMessage)]
+    old = set(results[: max(len(results) - keep, 0)])
+    return [
+        replace(message, content=CLEARED) if index in old and isinstance(message, ResultMessage) else message
+        for index, message in enumerate(messages)
+    ]
+
+
 def current_turn(entries: list[Entry], prefix: str) -> list[Message]:
     messages: list[Message] = []
     for entry, results in steps_with_results(entries):
         match entry:
-            case Heard(text=text) | Steered(text=text) if text:
+            case Heard():
+                messages += _remarks(entry)
+            case Steered(text=text) if text:
                 messages.append(UserMessage(text))
             # A step without calls is here only as a draft that was never sent.
             case Step(message=message) if message.calls:
                 unbound = AssistantMessage(message.text, message.calls)
                 messages += [message if entry.prefix == prefix else unbound, *_results(entry, results)]
+            case Action() if results:
+                _add_action(messages, entry, results[0].outcome)
     return messages
 
 
 def _finished_turn(entries: list[Entry]) -> list[Message]:
     """Only what the customer really got counts as said. Reasoning and steering stay within their turn."""
     delivered = any(
-        isinstance(entry, Ended) and entry.outcome in ("replied", "fallback") for entry in entries
+        isinstance(entry, Ended) and entry.outcome in ("replied", "handed", "fallback") for entry in entries
     )
     messages: list[Message] = []
     for entry, results in steps_with_results(entries):
         match entry:
-            case Heard(text=text) if text:
-                messages.append(UserMessage(text))
+            case Heard():
+                messages += _remarks(entry)
             case Step(message=message) if message.calls:
                 messages.append(AssistantMessage(calls=message.calls))
                 messages += [
                     replace(result, content=clip(result.content, MAX_OLD_RESULT_CHARACTERS))
                     for result in _results(entry, results)
                 ]
+            case Action() if results:
+                _add_action(messages, entry, results[0].outcome)
             case Said(text=text) if delivered:
                 messages.append(AssistantMessage(text))
     return messages
+
+
+def _remarks(heard: Heard) -> list[Message]:
+    return [(AssistantMessage if remark.by_staff else UserMessage)(remark.text) for remark in heard.remarks]
 
 
 def _results(step: Step, results: dict[int, Result]) -> list[ResultMessage]:
@@ -85,6 +109,13 @@ def _results(step: Step, results: dict[int, Result]) -> list[ResultMessage]:
         ResultMessage(call, outcome.content, failed=outcome.status != "ok")
         for call, outcome in zip(step.message.calls, outcomes, strict=True)
     ]
+
+
+def _add_action(messages: list[Message], action: Action, outcome: Outcome) -> None:
+    """A branch's steps read as the rest of the result that came before them."""
+    if isinstance(last := messages[-1], ResultMessage):
+        told = outcome.content if action.call.name == "send" else outcome.status
+        messages[-1] = replace(last, content=f"{last.content}\n{action.call.name}: {told}")
 
 
 def _gap(seconds: float) -> list[Message]:

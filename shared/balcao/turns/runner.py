@@ -1,6 +1,6 @@
 """Advancing a turn from wherever its journal stops, until it ends or has to wait."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from balcao.agents.snapshot import Snapshot
 from balcao.conversations.records import Ending
@@ -10,14 +10,18 @@ from balcao.observability import count, log_crash, logger, measure
 from balcao.spec import Language
 from balcao.store.table import Conflict
 from balcao.tools.local import LocalExecutor
+from balcao.tools.output.spec import HUMAN
+from balcao.turns.branching import Branch, Completed, branch_taken
 from balcao.turns.calls import Calls
 from balcao.turns.gate import Closed
+from balcao.turns.handover import HANDOFF_NOTICE, refuse_handover, settle_handover
 from balcao.turns.journal import Ended, Heard, Said
 from balcao.turns.lease import LeaseLost
 from balcao.turns.listening import listen
 from balcao.turns.outbox import Outbox
 from balcao.turns.state import SetAside, TurnState
 from balcao.turns.thinking import Failed, Reply, Thinking
+from balcao.turns.toolbox import Toolbox
 from balcao.workspaces.alerts import AlertKind, alert
 from balcao.workspaces.spec import Reply as ReplySpec
 
@@ -43,15 +47,16 @@ class Agent:
         state: TurnState,
         outbox: Outbox,
         snapshot: Snapshot,
-        model: Model,
+        model_named: Callable[[str], Model],
         executors: Mapping[str, LocalExecutor],
     ) -> None:
-        self.spec = snapshot.source.agent
+        self.snapshot, self.spec = snapshot, snapshot.source.agent
+        toolbox = Toolbox(state, snapshot)
         seconds, deadline = self.spec.limits.seconds, state.turn.deadline
         # Calls stop early enough for a closing answer, and that stops early enough for the fallback message.
         self.calls_deadline = deadline - min(seconds / 4, 30)
-        self.calls = Calls(state, outbox, snapshot, executors, self.calls_deadline)
-        self.thinking = Thinking(state, snapshot, model, deadline - min(seconds / 10, 5))
+        self.calls = Calls(state, outbox, self.spec, toolbox.tools, executors, self.calls_deadline)
+        self.thinking = Thinking(state, snapshot, toolbox, model_named, deadline - min(seconds / 10, 5))
 
 
 class Runner:
@@ -95,9 +100,44 @@ class Runner:
             return self._fall_back("agent_not_published")
         if state.turn.recoveries > MAX_RECOVERIES:
             return self._fall_back("worker_failures")
-        if not agent.calls.run_next_wave():
+        if not agent.thinking.closed_because() and (
+            branch := branch_taken(state, agent.snapshot, agent.calls)
+        ):
+            self._follow(agent, branch)
+        elif not agent.calls.run_next_wave(lambda: self._is_stale(agent)):
             self._think(agent)
         return None
+
+    def _follow(self, agent: Agent, branch: Branch) -> None:
+        state = self._state
+        progress = branch.advance()
+        if isinstance(progress, Completed) and (refusal := refuse_handover(state, progress.hand_to)):
+            progress = Failed(refusal)
+        if isinstance(progress, Failed):
+            self._fall_back(progress.reason)
+        elif progress:
+            # Through the gate first, so that a replaced worker or a paused conversation announces nothing.
+            state.commit(check=self._outbox.check_gate)
+            branch.announce()
+            if progress.hand_to == HUMAN and not self._has_answered():
+                notice = HANDOFF_NOTICE[state.workspace.language]
+                self._say(notice, [notice])
+            if progress.hand_to:
+                state.turn.ending = ("handed", progress.hand_to)
+            elif self._has_answered():
+                state.turn.ending = ("replied", "")
+            else:
+                agent.thinking.close("branch_sent_nothing")
+
+    def _has_answered(self) -> bool:
+        """Whether a tool has sent something since the customer's latest words."""
+        heard = [entry for entry in self._state.entries if isinstance(entry, Heard)]
+        return self._state.turn.queued > heard[-1].queued
+
+    def _is_stale(self, agent: Agent) -> bool:
+        self._outbox.finish_typing()  # first, so that nothing slow stands between this check and the send
+        self._state.hold.refresh()
+        return self._has_late_messages(agent)
 
     def _think(self, agent: Agent) -> None:
         state = self._state
@@ -110,10 +150,8 @@ class Runner:
             agent.thinking.close("time_limit")
         self._outbox.show_typing()
         verdict = agent.thinking.step()
-        if isinstance(verdict, Reply):
-            state.hold.refresh()
-            if not self._has_late_messages(agent):
-                verdict = self._reply(agent, verdict.text)
+        if isinstance(verdict, Reply) and not self._is_stale(agent):
+            verdict = self._reply(agent, verdict.text)
         if isinstance(verdict, Failed):
             self._fall_back(verdict.reason)
 
@@ -121,32 +159,30 @@ class Runner:
         parts = self._compose(text, agent.spec.reply)
         if len(parts) > MAX_MESSAGES_PER_REPLY:
             return agent.thinking.correct("length")
-        if not parts and not self._state.turn.queued:
+        if not parts and not self._has_answered():
             return agent.thinking.correct("empty")
         self._say(text, parts)
         self._state.turn.ending = ("replied", "")
         return None
 
     def _has_late_messages(self, agent: Agent) -> bool:
-        """Those that there is no time for, or that never stop coming, are left to the next turn."""
+        """Those that there is no time or call left for, or that never stop coming, are the next turn's."""
         state = self._state
         rounds = sum(isinstance(entry, Heard) for entry in state.entries)
         return (
             state.conversation.asked > state.hold.work.heard
             and rounds <= MAX_LATE_MESSAGE_ROUNDS
             and max(state.conversation.due_at, state.now()) < agent.calls_deadline
+            and not (agent.thinking.closed_because() or agent.calls.screen().limit_reached)
         )
 
     def _take_late_messages(self, agent: Agent) -> None:
-        state, work = self._state, self._state.hold.work
+        state = self._state
         if not self._has_late_messages(agent):
             return
-        conversation = state.conversation
-        if conversation.due_at > state.now():
-            raise state.set_aside(conversation.due_at)
-        text, _ = listen(state.table, conversation, work.heard, state.workspace.language)
-        work.heard = conversation.received
-        state.commit(entries=[Heard(state.now(), text)])
+        if state.conversation.due_at > state.now():
+            raise state.set_aside(state.conversation.due_at)
+        state.commit(entries=[listen(state)[0]])
 
     def _fall_back(self, reason: str) -> None:
         state = self._state
@@ -159,7 +195,8 @@ class Runner:
 
     def _compose(self, text: str, reply: ReplySpec) -> list[str]:
         channel = self._outbox.channel
-        return channel.compose(text, reply.max_messages, reply.split_at) if channel else []
+        legible = any(not character.isspace() and character.isprintable() for character in text.strip("-_*"))
+        return channel.compose(text, reply.max_messages, reply.split_at) if channel and legible else []
 
     def _say(self, text: str, parts: list[str]) -> None:
         if parts:
@@ -170,7 +207,10 @@ class Runner:
         state, work, now = self._state, self._state.hold.work, self._state.now()
         if outcome == "silent" and reason in ALERT_FOR_SILENCE:
             state.unsaved.append(alert(ALERT_FOR_SILENCE[reason], now, state.conversation.id, reason))
-        work.turn, work.answered = None, work.heard
+        settle_handover(state, reason if outcome == "handed" else "")
+        work.turn = None
+        # Until the next agent has answered, the watchdog must stay.
+        work.answered = work.answered if work.handovers else work.heard
         state.commit(entries=[Ended(now, outcome, reason)], release_until=0)
         # A message that came during the turn found the conversation held, so its wake-up did nothing.
         if (ready_at := state.conversation.ready_at) is not None:

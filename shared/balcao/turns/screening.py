@@ -1,6 +1,7 @@
 """Deciding whether a call may run: its name, its arguments, the turn's limit, and what has run before."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Callable, Mapping
 
 import msgspec
 from msgspec import Struct
@@ -8,12 +9,15 @@ from msgspec import Struct
 from balcao.models.interface import Call
 from balcao.names import suggest
 from balcao.tools.contract import Arguments, Outcome, Tool
-from balcao.turns.journal import Entry, Heard, Step, steps_with_results
+from balcao.turns.grounding import is_grounded
+from balcao.turns.journal import Entry, Step, steps_with_results
 from balcao.validation import problems
+from balcao.workspaces.spec import Limits
 
 MAX_IDENTICAL_CALLS = 3
 
 OVER_LIMIT = Outcome("error", "Not run: this turn has reached its limit of tool calls.")
+SUPERSEDED = Outcome("error", "Not run: the customer has written again. Read that first.")
 REPEATED = Outcome("error", "Not run: this exact call has already been made several times in this turn.")
 
 
@@ -29,24 +33,27 @@ class _Past(Struct):
     signature: tuple[str, bytes]
     outcome: Outcome | None
     """None while it is still to run."""
-    superseded: bool = False
-    """Another write has come since, so that repeating this one may well be meant."""
 
 
 class Screen:
-    def __init__(self, tools: Mapping[str, Tool], max_calls: int, entries: list[Entry]) -> None:
-        self._tools, self._max_calls = tools, max_calls
+    def __init__(
+        self,
+        tools: Mapping[str, Tool],
+        limits: Limits,
+        entries: list[Entry],
+        earlier: Callable[[], list[list[Entry]]],
+    ) -> None:
+        self._tools, self._max_calls, self._per_tool = tools, limits.tool_calls, limits.per_tool
+        self._entries, self._earlier = entries, earlier
+        self._runs: Counter[str] = Counter()
         self._past: list[_Past] = []
-        self._before_late_message = 0
         for entry, results in steps_with_results(entries):
-            if isinstance(entry, Heard):
-                # A model that starts over for a late message tends to redo its calls, all of them.
-                self._before_late_message = len(self._past)
-            elif isinstance(entry, Step):
-                for index in sorted(results):
-                    self._remember(
-                        entry.message.calls[index], results[index].outcome, bool(results[index].ran)
-                    )
+            if isinstance(entry, Step):
+                for index, result in sorted(results.items()):
+                    if result.outcome != SUPERSEDED:
+                        call = entry.message.calls[index]
+                        self._runs[call.name] += bool(result.ran)
+                        self._past.append(_Past(self._signature(call), result.outcome))
 
     @property
     def limit_reached(self) -> str:
@@ -57,14 +64,15 @@ class Screen:
     def admit(self, index: int, call: Call) -> Cleared | Outcome:
         """Counts the call, and either clears it or gives what the model gets in place of a result."""
         verdict = self._judge(index, call)
-        self._remember(call, verdict if isinstance(verdict, Outcome) else None, ran=False)
+        self._past.append(_Past(self._signature(call), verdict if isinstance(verdict, Outcome) else None))
+        self._runs[call.name] += isinstance(verdict, Cleared)
         return verdict
 
     def _judge(self, index: int, call: Call) -> Cleared | Outcome:
         if len(self._past) >= self._max_calls:
             return OVER_LIMIT
         signature = self._signature(call)
-        same = [(position, past) for position, past in enumerate(self._past) if past.signature == signature]
+        same = [past.outcome for past in self._past if past.signature == signature]
         if len(same) >= MAX_IDENTICAL_CALLS:
             return REPEATED
         tool = self._tools.get(call.name)
@@ -77,23 +85,22 @@ class Screen:
             return Outcome("error", "Not run: the arguments must be one JSON object.")
         if found := problems(tool.parameters, arguments):
             return Outcome("error", f"Not run. Fix the arguments: {'; '.join(map(str, found))}")
-        for position, past in reversed(same if tool.effect == "write" else []):
-            if (earlier := past.outcome) and self._stands(position, past, earlier):
+        # A private tool's result goes to the customer, so even its reads are not safe to repeat.
+        for earlier in same if tool.effect == "write" or tool.private else ():
+            if earlier and earlier.status != "error":
                 return _not_again(earlier)
-        return Cleared(index, tool, arguments)
+        return self._refusal(tool, arguments) or Cleared(index, tool, arguments)
 
-    def _stands(self, position: int, past: _Past, outcome: Outcome) -> bool:
-        """Whether an earlier unsafe call answers an identical one."""
-        if outcome.status == "ok":
-            return position < self._before_late_message or not past.superseded
-        return outcome.status == "unknown"
-
-    def _remember(self, call: Call, outcome: Outcome | None, ran: bool) -> None:
-        signature = self._signature(call)
-        if ran and outcome and outcome.status == "ok" and self._tools[call.name].effect != "read":
-            for past in self._past:
-                past.superseded |= past.signature != signature
-        self._past.append(_Past(signature, outcome))
+    def _refusal(self, tool: Tool, arguments: Arguments) -> Outcome | None:
+        if self._runs[tool.name] >= self._per_tool.get(tool.name, self._max_calls):
+            return Outcome("error", f"Not run: {tool.name} has reached its limit of calls for this turn.")
+        for name in tool.grounded:
+            if name in arguments and not is_grounded(arguments[name], [self._entries, *self._earlier()]):
+                return Outcome(
+                    "error",
+                    f"Not run: the customer has not given this {name}. Ask them for it, and do not guess.",
+                )
+        return None
 
     def _signature(self, call: Call) -> tuple[str, bytes]:
         arguments = _arguments(call, self._tools.get(call.name))
@@ -115,4 +122,4 @@ def _arguments(call: Call, tool: Tool | None) -> Arguments | None:
 
 def _not_again(earlier: Outcome) -> Outcome:
     note = "This exact call was already made in this turn, and was not made again. Its result was:\n"
-    return Outcome(earlier.status, note + earlier.content.removeprefix(note))
+    return Outcome(earlier.status, note + earlier.content)

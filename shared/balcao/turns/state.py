@@ -6,8 +6,9 @@ from balcao.conversations.records import Conversation, Turn
 from balcao.conversations.wakeups import WakeUp
 from balcao.services import Services
 from balcao.store.table import Record, Table
-from balcao.turns.journal import Entry, Page
+from balcao.turns.journal import Entry, Page, read_turns
 from balcao.turns.lease import Hold
+from balcao.workspaces.alerts import Alert
 from balcao.workspaces.workspace import Workspace
 
 
@@ -30,6 +31,7 @@ class TurnState:
         self.entries = stored
         self.unsaved: list[Record] = []
         self._stored_entries = len(stored)
+        self._earlier: list[list[Entry]] | None = None
 
     @property
     def conversation(self) -> Conversation:
@@ -37,6 +39,15 @@ class TurnState:
 
     def now(self) -> float:
         return self.services.clock.now()
+
+    def earlier_turns(self, count: int) -> list[list[Entry]]:
+        """The latest first. `count` is the same throughout a turn."""
+        if self._earlier is None:
+            turns = read_turns(
+                self.table, self.conversation.id, self.turn.number - count, self.turn.number - 1
+            )
+            self._earlier = [entries for _, entries in turns]
+        return self._earlier
 
     def commit(
         self,
@@ -49,6 +60,8 @@ class TurnState:
     ) -> None:
         """Stores everything so far. If that fails, `entries` are forgotten along with the records."""
         records, pages = [*self.unsaved, *save], self.turn.pages
+        if self.conversation.rehearsal:
+            records = [record for record in records if not isinstance(record, Alert)]
         if new := [*self.entries[self._stored_entries :], *entries]:
             records.append(
                 Page(conversation_id=self.conversation.id, turn=self.turn.number, number=pages, entries=new)

@@ -1,6 +1,7 @@
 """One call to the model, and what its answer means for the turn."""
 
-from functools import cached_property
+from collections.abc import Callable
+from functools import cache, cached_property
 
 from msgspec import Struct
 
@@ -14,12 +15,17 @@ from balcao.models.interface import (
     ModelError,
     Prompt,
     ToolSchema,
+    UserMessage,
 )
 from balcao.models.text_calls import read_answer
 from balcao.observability import count
-from balcao.turns.journal import Steered, Step, read_turns
-from balcao.turns.prompt import current_turn, history, system_prompt
+from balcao.skills.loading import LOAD_SKILL
+from balcao.tools.native import WRITE_TODOS
+from balcao.turns.filtering import pick_tools
+from balcao.turns.journal import Filtered, Heard, Steered, Step
+from balcao.turns.prompt import current_turn, history, system_prompt, with_old_results_cleared
 from balcao.turns.state import TurnState
+from balcao.turns.toolbox import Toolbox
 
 MAX_CORRECTIONS = 2
 
@@ -41,16 +47,23 @@ class Failed(Struct, frozen=True):
 
 
 class Thinking:
-    def __init__(self, state: TurnState, snapshot: Snapshot, model: Model, deadline: float) -> None:
-        self._state, self._snapshot, self._model, self._deadline = state, snapshot, model, deadline
-        self._system = system_prompt(snapshot, state.workspace)
-        self._tools = tuple(
-            ToolSchema(tool.name, tool.description, tool.parameters) for tool in snapshot.tools
-        )
+    def __init__(
+        self,
+        state: TurnState,
+        snapshot: Snapshot,
+        toolbox: Toolbox,
+        model_named: Callable[[str], Model],
+        deadline: float,
+    ) -> None:
+        self._state, self._snapshot, self._toolbox = state, snapshot, toolbox
+        self._model_named, self._deadline = cache(model_named), deadline
+        self._spec = snapshot.source.agent
+        self._system = system_prompt(snapshot, toolbox.standing_instructions, state.workspace)
+        self._tools = tuple(ToolSchema(t.name, t.description, t.parameters) for t in toolbox.tools.values())
 
     def close(self, reason: str) -> None:
         """From now on the model may only write its reply."""
-        if not self._closed_because():
+        if not self.closed_because():
             self._state.entries.append(Steered(reason, CLOSING, closes=True))
 
     def step(self) -> Reply | Failed | None:
@@ -58,18 +71,29 @@ class Thinking:
         state = self._state
         trimmed = "context" in self._steering()
         earlier = [] if trimmed else self._history
-        prefix = digest(self._system, str(len(earlier)))[:8]
+        tools = self._visible_tools(earlier)
+        prefix = digest(
+            self._system,
+            str(len(earlier)),
+            repr([tool.name for tool in tools]),
+            str(self._state.workspace.skills),
+        )[:8]
+        messages = [*earlier, *current_turn(state.entries, prefix)]
+        if not isinstance(messages[0], UserMessage):
+            messages.insert(0, UserMessage("[...]"))  # staff wrote first, but vendors want a user to
         prompt = Prompt(
             system=self._system,
-            messages=[*earlier, *current_turn(state.entries, prefix)],
-            tools=self._tools,
-            allow_calls=not self._closed_because(),
+            messages=messages,
+            tools=tools,
+            allow_calls=not self.closed_because(),
             cache_key=digest(state.workspace.name, self._snapshot.agent, self._snapshot.id),
         )
         if (started := state.now()) >= self._deadline:
             return Failed("time_limit")
         try:
-            completion = read_answer(self._model.complete(prompt, self._deadline), self._tools)
+            completion = read_answer(
+                self._model_named(self._spec.model).complete(prompt, self._deadline), self._tools
+            )
         except ModelError as error:
             if error.kind == "context" and earlier:
                 state.entries.append(Steered("context"))
@@ -93,7 +117,7 @@ class Thinking:
         return None if runs_calls else self._judge(completion)
 
     def _judge(self, completion: Completion) -> Reply | Failed | None:
-        text, closed_because = completion.message.text.strip(), self._closed_because()
+        text, closed_because = completion.message.text.strip(), self.closed_because()
         if closed_because and (completion.message.calls or completion.stop == "malformed"):
             return Failed(closed_because)
         if completion.stop == "refusal":
@@ -109,13 +133,30 @@ class Thinking:
     def _steering(self) -> list[str]:
         return [entry.reason for entry in self._state.entries if isinstance(entry, Steered)]
 
-    def _closed_because(self) -> str:
+    def closed_because(self) -> str:
         return next((e.reason for e in self._state.entries if isinstance(e, Steered) and e.closes), "")
 
     @cached_property
     def _history(self) -> list[Message]:
-        state, limit = self._state, self._snapshot.source.agent.limits.history_messages
-        # Nearly every turn has two messages or more, which bounds how far back it is worth reading.
-        first = state.turn.number - (limit + 1) // 2
-        turns = read_turns(state.table, state.conversation.id, first, state.turn.number - 1)
-        return history((entries for _, entries in turns), limit, state.turn.started_at)
+        state, limits, keep = self._state, self._spec.limits, self._spec.behaviour.keep_results
+        messages = history(
+            state.earlier_turns(limits.history_turns), limits.history_messages, state.turn.started_at
+        )
+        return messages if keep is None else with_old_results_cleared(messages, keep)
+
+    def _visible_tools(self, earlier: list[Message]) -> tuple[ToolSchema, ...]:
+        """A hidden tool still runs if it is called: the filter saves tokens, and grants nothing."""
+        state, tool_filter = self._state, self._spec.behaviour.filter
+        if tool_filter is None:
+            return self._tools
+        always = {*tool_filter.always, LOAD_SKILL, WRITE_TODOS.name}
+        if isinstance([e for e in state.entries if isinstance(e, Heard | Filtered)][-1], Heard):
+            candidates = [tool for tool in self._toolbox.tools.values() if tool.name not in always]
+            chat = [*earlier, *current_turn(state.entries, "")]
+            model = self._model_named(tool_filter.model)
+            state.entries.append(pick_tools(model, state.services.clock, candidates, chat, self._deadline))
+        picks = [entry.visible for entry in state.entries if isinstance(entry, Filtered)]
+        if None in picks:
+            return self._tools
+        shown = always.union(*filter(None, picks))
+        return tuple(tool for tool in self._tools if tool.name in shown)

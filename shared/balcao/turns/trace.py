@@ -5,11 +5,14 @@ from itertools import islice
 from msgspec import Struct
 
 from balcao.conversations.records import Conversation, Ending
-from balcao.models.interface import Usage
+from balcao.models.interface import Call, Usage
 from balcao.store.table import Table
 from balcao.turns.journal import (
+    Action,
+    Decided,
     Ended,
     Entry,
+    Filtered,
     Heard,
     Result,
     Said,
@@ -29,7 +32,9 @@ class CallTrace(Struct, frozen=True):
     result: str
     milliseconds: int
     ran_in: str
-    """turn, dispatch, or empty if it was not run."""
+    """turn, dispatch, rehearsal if a test chat only pretended, or empty if it was not run."""
+    held_back: str
+    """What a test chat would have sent."""
 
 
 class StepTrace(Struct, frozen=True, tag="step"):
@@ -43,10 +48,31 @@ class StepTrace(Struct, frozen=True, tag="step"):
 
 class InputTrace(Struct, frozen=True, tag="input"):
     text: str
+    by_staff: bool
 
 
 class SteeringTrace(Struct, frozen=True, tag="steering"):
     reason: str
+
+
+class FilterTrace(Struct, frozen=True, tag="filter"):
+    visible: list[str] | None
+    milliseconds: int
+    usage: Usage
+    failure: str
+
+
+class ActionTrace(Struct, frozen=True, tag="action"):
+    """A step of an output tool's branch."""
+
+    position: str
+    calls: list[CallTrace]
+
+
+class ConditionTrace(Struct, frozen=True, tag="condition"):
+    position: str
+    variable: str
+    held: bool
 
 
 class Trace(Struct):
@@ -55,7 +81,7 @@ class Trace(Struct):
     agent: str
     snapshot: str
     started_at: float
-    events: list[InputTrace | StepTrace | SteeringTrace]
+    events: list[InputTrace | FilterTrace | StepTrace | ActionTrace | ConditionTrace | SteeringTrace]
     reply: str | None = None
     outcome: Ending | None = None
     """Null while the turn is running."""
@@ -76,10 +102,18 @@ def _trace(conversation_id: str, number: int, entries: list[Entry]) -> Trace:
     trace = Trace(conversation_id, number, started.agent, started.snapshot, started.at, [])
     for entry, results in steps_with_results(entries):
         match entry:
-            case Heard(text=text):
-                trace.events.append(InputTrace(text))
+            case Heard():
+                trace.events += [InputTrace(remark.text, remark.by_staff) for remark in entry.remarks]
             case Step():
                 trace.events.append(_step(entry, results))
+            case Filtered():
+                trace.events.append(
+                    FilterTrace(entry.visible, entry.milliseconds, entry.usage, entry.failure)
+                )
+            case Action():
+                trace.events.append(ActionTrace(entry.position, [_call(entry.call, results.get(0))]))
+            case Decided():
+                trace.events.append(ConditionTrace(entry.position, entry.variable, entry.held))
             case Steered(reason=reason):
                 trace.events.append(SteeringTrace(reason))
             case Said(text=text):
@@ -94,10 +128,20 @@ def _trace(conversation_id: str, number: int, entries: list[Entry]) -> Trace:
 
 
 def _step(step: Step, results: dict[int, Result]) -> StepTrace:
-    calls = [
-        CallTrace(call.name, call.arguments, r.outcome.status, r.outcome.content, r.milliseconds, r.ran)
-        if (r := results.get(index))
-        else CallTrace(call.name, call.arguments, "pending", "", 0, "")
-        for index, call in enumerate(step.message.calls)
-    ]
+    calls = [_call(call, results.get(index)) for index, call in enumerate(step.message.calls)]
     return StepTrace(step.model, step.milliseconds, step.usage, step.stop, step.message.text, calls)
+
+
+def _call(call: Call, result: Result | None) -> CallTrace:
+    if result is None:
+        return CallTrace(call.name, call.arguments, "pending", "", 0, "", "")
+    outcome = result.outcome
+    return CallTrace(
+        call.name,
+        call.arguments,
+        outcome.status,
+        outcome.content,
+        result.milliseconds,
+        result.ran,
+        outcome.shown,
+    )

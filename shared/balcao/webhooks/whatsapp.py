@@ -1,7 +1,7 @@
 """Meta's webhook: checked, stored whole and only then acknowledged. It never waits for a model."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from balcao.channels.interface import Receipt, Update
 from balcao.channels.whatsapp import webhook
@@ -39,21 +39,26 @@ class WhatsAppWebhook:
         if not webhook.is_signed(body, headers, app_secret):
             count("BadSignatures")
             raise Unauthorized("The signature does not match this channel's app secret.")
-        clock = self._services.clock
         touched: dict[str, Conversation] = {}
-        for update in webhook.read_updates(body, self._workspace.language, clock.now()):
-            touched |= {conversation.id: conversation for conversation in self._store(update, app_secret)}
-        now, lease_seconds = clock.now(), self._services.lease_seconds
-        self._services.queue.send(
-            [
-                wake_up
-                for conversation in touched.values()
-                for wake_up in wake_ups_for(self._workspace.name, conversation, now, lease_seconds)
-            ]
-        )
+        try:
+            for update in webhook.read_updates(body, self._workspace.language, self._services.clock.now()):
+                self._store(update, app_secret, touched)
+        finally:
+            # Whoever was stored need not wait for Meta to deliver the rest again.
+            self._wake(touched.values())
         logger().info("webhook stored", workspace=self._workspace.name, conversations=len(touched))
 
-    def _store(self, update: Update, app_secret: str) -> list[Conversation]:
+    def _wake(self, conversations: Iterable[Conversation]) -> None:
+        name, now, lease_seconds = (
+            self._workspace.name,
+            self._services.clock.now(),
+            self._services.lease_seconds,
+        )
+        self._services.queue.send(
+            [each for c in conversations for each in wake_ups_for(name, c, now, lease_seconds)]
+        )
+
+    def _store(self, update: Update, app_secret: str, touched: dict[str, Conversation]) -> None:
         now = self._services.clock.now()
         # One Meta app posts all of its numbers to one address.
         channel = next(
@@ -68,7 +73,7 @@ class WhatsAppWebhook:
             # They may be another business's customers, so nothing of theirs is kept here.
             if update.messages:
                 self._table.commit([alert("unknown_number", now - now % DAY, detail=update.account[:40])])
-            return []
+            return
 
         by_message: defaultdict[str, list[Receipt]] = defaultdict(list)
         for receipt in update.receipts:
@@ -78,8 +83,8 @@ class WhatsAppWebhook:
             for receipt in receipts:
                 take_receipt(self._table, channel, receipt, now)
 
+        take_in(self._table, self._workspace.settings, channel, update, now, touched)
         in_parallel(take, list(by_message.values()))
-        return take_in(self._table, self._workspace.settings, channel, update.account, update.messages, now)
 
     def _secret(self, channel: str, key: str) -> str:
         uses = secrets_of("channels", {channel: self._workspace.channels[channel]})

@@ -10,6 +10,7 @@ from balcao.store.table import OVERWRITE, Key, Record, Table
 KEPT_SECONDS = 90 * 86400
 
 AlertKind = Literal[
+    "handoff",
     "turn_failed",
     "call_unknown",
     "send_unknown",
@@ -22,6 +23,10 @@ AlertKind = Literal[
 ]
 
 SUMMARIES: dict[AlertKind, dict[Language, str]] = {
+    "handoff": {
+        "pt-BR": "O agente passou a conversa para a equipe.",
+        "en": "The agent handed the conversation to staff.",
+    },
     "turn_failed": {
         "pt-BR": "O agente não conseguiu responder. O cliente precisa de atendimento.",
         "en": "The agent could not answer. The customer needs a person.",
@@ -55,8 +60,8 @@ SUMMARIES: dict[AlertKind, dict[Language, str]] = {
         "en": "Messages arrived for a number that no channel has. Check the phone_number_id.",
     },
     "stuck": {
-        "pt-BR": "Uma conversa ficou sem resposta após várias tentativas.",
-        "en": "A conversation is still unanswered after many tries.",
+        "pt-BR": "Uma conversa passou do prazo sem resposta.",
+        "en": "A conversation is past its time limit with no answer.",
     },
 }
 

@@ -7,10 +7,13 @@ from msgspec import Meta, field
 
 from balcao.channels.whatsapp.spec import WhatsAppSpec
 from balcao.models.spec import ModelSpec
+from balcao.skills.spec import Skill
 from balcao.spec import Language, SecretUse, Spec
 from balcao.tools.code.spec import CodeToolSpec
+from balcao.tools.contract import Retry
 from balcao.tools.http.spec import HttpToolSpec
 from balcao.tools.message.spec import MessageToolSpec
+from balcao.tools.output.spec import OutputToolSpec
 from balcao.validation import NOT_BLANK
 from balcao.workspaces.pipelines import Label, Pipeline
 
@@ -28,7 +31,7 @@ Name = Annotated[
     ),
 ]
 
-ToolSpec = HttpToolSpec | MessageToolSpec | CodeToolSpec
+ToolSpec = HttpToolSpec | MessageToolSpec | OutputToolSpec | CodeToolSpec
 
 
 class LoopGuard(Spec, frozen=True):
@@ -56,10 +59,18 @@ class Settings(Spec, frozen=True):
 
 class Limits(Spec, frozen=True):
     tool_calls: Annotated[int, Meta(ge=1, le=50, description="In one turn.")] = 12
+    per_tool: Annotated[
+        dict[str, Annotated[int, Meta(ge=1, le=50)]], Meta(description="Calls in one turn.")
+    ] = {}
     seconds: Annotated[float, Meta(ge=1, le=600, description="From the end of the quiet period.")] = 180
     history_messages: Annotated[
         int, Meta(ge=0, le=1000, description="Earlier messages, calls and results that the model is sent.")
     ] = 60
+
+    @property
+    def history_turns(self) -> int:
+        """Nearly every turn has two messages or more, which bounds how far back it is worth reading."""
+        return (self.history_messages + 1) // 2
 
 
 class Reply(Spec, frozen=True):
@@ -71,10 +82,28 @@ class CrmAccess(Spec, frozen=True):
     reach: Literal["contact"] = "contact"
 
 
+class ToolFilter(Spec, frozen=True):
+    """Before each answer, a cheaper model picks the tools that the agent's own model is shown."""
+
+    model: str
+    always: Annotated[list[str], Meta(max_length=120, description="Tools that are never hidden.")] = []
+
+
+class Behaviour(Spec, frozen=True):
+    retry: Retry = field(default_factory=Retry)
+    keep_results: (
+        Annotated[int, Meta(ge=0, le=1000, description="Earlier turns' results past this many are cleared.")]
+        | None
+    ) = None
+    filter: ToolFilter | None = None
+
+
 class AgentSpec(Spec, frozen=True):
     model: str
     instructions: Annotated[str, Meta(pattern=NOT_BLANK, max_length=200_000)]
     tools: Annotated[list[str], Meta(max_length=120)] = []
+    skills: Annotated[list[str], Meta(max_length=50)] = []
+    behaviour: Behaviour = field(default_factory=Behaviour)
     crm: CrmAccess = field(default_factory=CrmAccess)
     limits: Limits = field(default_factory=Limits)
     reply: Reply = field(default_factory=Reply)
@@ -89,6 +118,7 @@ class WorkspaceSpec(Spec, frozen=True):
     models: Annotated[dict[Name, ModelSpec], Meta(max_length=100)] = {}
     channels: Annotated[dict[Name, WhatsAppSpec], Meta(max_length=100)] = {}
     pipelines: Annotated[dict[Label, Pipeline], Meta(max_length=50)] = {}
+    skills: Annotated[dict[Name, Skill], Meta(max_length=500)] = {}
     tools: Annotated[dict[Name, ToolSpec], Meta(max_length=2000)] = {}
     agents: Annotated[dict[Name, AgentSpec], Meta(max_length=200)] = {}
 

@@ -18,6 +18,7 @@ from balcao.models.demo.reading import (
     wishes_in,
 )
 from balcao.models.interface import (
+    PIPELINES_HEADING,
     AssistantMessage,
     Call,
     Completion,
@@ -30,7 +31,6 @@ from balcao.models.interface import (
 from balcao.models.schemas import plain_schema
 from balcao.names import fold
 
-PIPELINES_HEADING = "CRM pipelines and their stages:\n"
 STAGE_NAMES = {
     "quote": r"orcament|cotac|propos|quot",
     "negotiation": r"negoci|negoti",

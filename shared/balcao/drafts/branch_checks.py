@@ -1,0 +1,81 @@
+"""Mistakes in an output tool that only the rest of the workspace can show."""
+
+from collections.abc import Iterator
+
+from balcao.errors import Problem
+from balcao.names import fold, suggest
+from balcao.tools.http.spec import HttpToolSpec
+from balcao.tools.output.spec import HUMAN, BranchStep, OutputToolSpec
+from balcao.tools.placeholders import placeholders_in
+from balcao.workspaces.spec import ToolSpec, WorkspaceSpec
+
+
+def branch_problems(spec: WorkspaceSpec, tool: OutputToolSpec) -> Iterator[Problem]:
+    for path, step, _ in tool.steps():
+        found = [*_call_problems(spec, step, tool.active), *_stage_problems(spec, step)]
+        if step.hand_to not in (None, HUMAN, *spec.agents):
+            advice = suggest(step.hand_to or "", [HUMAN, *spec.agents])
+            found.append(Problem(("hand_to",), f'there is no agent named "{step.hand_to}". {advice}'))
+        yield from (problem.under(*path) for problem in found)
+
+
+def _call_problems(spec: WorkspaceSpec, step: BranchStep, active: bool) -> Iterator[Problem]:
+    if step.call is None:
+        return
+    called = spec.tools.get(step.call)
+    if called is None:
+        yield Problem(("call",), f'there is no tool named "{step.call}". {suggest(step.call, spec.tools)}')
+        return
+    if isinstance(called, OutputToolSpec):
+        yield Problem(("call",), "an output tool cannot call another")
+    elif active and not called.active:
+        yield Problem(("call",), f"{step.call} is inactive, so this branch would fail")
+    given = step.with_ or {}
+    for name in given:
+        if name not in called.parameters:
+            yield Problem(
+                ("with", name), f"is not a parameter of {step.call}. {suggest(name, called.parameters)}"
+            )
+    for name, parameter in called.parameters.items():
+        if parameter.required and name not in given:
+            yield Problem(("with", name), f"is required by {step.call}")
+    yield from _keep_problems(step, called)
+
+
+def _keep_problems(step: BranchStep, called: ToolSpec) -> Iterator[Problem]:
+    if step.keep and called.compile(step.call or "").private:
+        yield Problem(
+            ("keep",), f"the result of {step.call} goes only to the customer, so nothing can be kept"
+        )
+    elif isinstance(called, HttpToolSpec):
+        mapped = called.response.map if called.response else {}
+        for index, name in enumerate(step.keep or ()):
+            if name not in mapped:
+                yield Problem(
+                    ("keep", index), f"is not in the response map of {step.call}. {suggest(name, mapped)}"
+                )
+
+
+def _stage_problems(spec: WorkspaceSpec, step: BranchStep) -> Iterator[Problem]:
+    if step.move_stage is None:
+        return
+    pipelines = {
+        name: p
+        for name, p in spec.pipelines.items()
+        if not step.pipeline or fold(name) == fold(step.pipeline)
+    }
+    if step.pipeline and not pipelines:
+        yield Problem(
+            ("pipeline",),
+            f'there is no pipeline named "{step.pipeline}". {suggest(step.pipeline, spec.pipelines)}',
+        )
+    elif not placeholders_in(step.move_stage):
+        stages = [stage.name for pipeline in pipelines.values() for stage in pipeline.all_stages()]
+        matches = [name for name in stages if fold(name) == fold(step.move_stage)]
+        if not matches:
+            yield Problem(
+                ("move_stage",),
+                f'there is no stage named "{step.move_stage}". {suggest(step.move_stage, stages)}',
+            )
+        elif len(matches) > 1:
+            yield Problem(("pipeline",), "is required, since several pipelines have that stage")

@@ -1,0 +1,119 @@
+"""AWS failing, and things that happen at the worst moment."""
+
+import time
+from types import SimpleNamespace
+
+import pytest
+from msgspec.structs import replace
+
+from balcao.conversations.wakeups import WakeUp
+from balcao.errors import Unavailable
+from balcao.local.whatsapp import payloads
+from balcao.turns.dispatch import CallReference, dispatch
+from balcao.turns.worker import Worker
+from balcao.webhooks.whatsapp import WhatsAppWebhook
+from tests.support.scripted import call
+from tests.support.workers import intercepting, later, store_unannounced
+
+
+def down(*_):
+    raise Unavailable("It is down.")
+
+
+def wake_up(customer, **kind):
+    return WakeUp(customer.business.name, customer.conversation["id"], **kind)
+
+
+def test_a_watchdog_that_cannot_read_the_table_comes_back_soon(business):
+    customer = business.customer()
+    store_unannounced(customer, "oi")
+
+    Worker(intercepting(business.stack.services, get=down)).wake(wake_up(customer, watches=1))
+
+    assert customer.answers() == ["Certo."]
+
+
+def test_a_turn_that_cannot_even_fall_back_alerts_once_past_its_limit(business):
+    customer = business.customer()
+    broken = replace(store_unannounced(customer, "oi"), vault=SimpleNamespace(reveal=down))
+
+    for seconds, alerts in [(0, []), (60, []), (200, ["stuck"]), (260, ["stuck"])]:
+        with pytest.raises(Unavailable):
+            Worker(later(broken, seconds)).wake(wake_up(customer, watches=1))
+        assert business.alerts() == alerts
+
+
+def test_a_turn_that_an_outage_starts_late_gives_a_real_answer(business):
+    customer = business.customer()
+
+    Worker(later(store_unannounced(customer, "oi"), 900)).wake(wake_up(customer))
+
+    assert customer.received() == ["Certo."]
+
+
+def test_a_call_that_is_dispatched_after_its_deadline_is_not_made(business):
+    business.model.will(call("cobrar", numero="731"))
+    customer = business.customer()
+    services = replace(store_unannounced(customer, "oi"), workflows=SimpleNamespace(start=lambda *_: None))
+    Worker(services).wake(wake_up(customer))
+
+    reference = CallReference(business.name, customer.conversation["id"], "1-1-0")
+    dispatch(later(services, 200), {"http": lambda *_: pytest.fail("it ran")}, reference)
+    Worker(later(services, 200)).wake(wake_up(customer))
+
+    assert (customer.calls()[0]["status"], customer.calls()[0]["ran_in"]) == ("error", "")
+
+
+def test_a_staff_reply_at_the_very_moment_of_the_mark_stops_the_send(business):
+    customer = business.customer()
+    echoes = [payloads.echo(business.number, customer.identity, "eu assumo", at=time.time() + 1)]
+
+    def staff_first(commit, save, delete=()):
+        if echoes and any(getattr(record, "status", "") == "sending" for record in save):
+            business.post(echoes.pop())
+        commit(save, delete)
+
+    Worker(intercepting(store_unannounced(customer, "oi"), commit=staff_first)).wake(wake_up(customer))
+
+    assert (customer.received(), customer.trace()["reason"]) == ([], "paused")
+
+
+def test_a_message_that_comes_after_the_mark_gets_its_turn_with_no_wake_up_of_its_own(business):
+    customer, late = business.customer(), ["e mais uma coisa"]
+
+    def then_a_message(commit, save, delete=()):
+        commit(save, delete)
+        if late and any(getattr(record, "status", "") == "sending" for record in save):
+            store_unannounced(customer, late.pop())
+
+    store_unannounced(customer, "oi")
+    Worker(intercepting(business.stack.services, commit=then_a_message)).wake(wake_up(customer))
+
+    assert customer.answers() == ["Certo.", "Certo."]
+
+
+def test_an_echo_that_overtakes_the_answer_to_our_own_send_pauses_nothing(business):
+    customer = business.customer()
+    business.stack.whatsapp.lose_next_response(customer.identity, statuses=False)
+    customer.asks("oi")
+
+    business.post(payloads.echo(business.number, customer.identity, "Certo.", at=time.time()))
+
+    assert customer.asks("e agora?") == ["Certo."]
+
+
+def test_one_failure_in_a_batch_does_not_hold_up_the_others(business):
+    ana, bruno = business.customer(), business.customer()
+    body = payloads.envelope(bruno.text("falha"), ana.text("oi"))
+    business.stack.whatsapp.witness(body)
+
+    def failing_for_bruno(commit, save, delete=()):
+        (down if any(getattr(record, "text", "") == "falha" for record in save) else commit)(save, delete)
+
+    webhook = WhatsAppWebhook(
+        intercepting(business.stack.services, commit=failing_for_bruno), business.name, "whatsapp"
+    )
+    with pytest.raises(Unavailable):
+        webhook.receive(body, payloads.signed_headers(body, business.secrets["WA_APP_SECRET"]))
+
+    assert ana.answers() == ["Certo."]

@@ -1,0 +1,265 @@
+import json
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from balcao.drafts.checks import checked_spec
+from balcao.errors import Invalid
+from balcao.ids import new_id
+from balcao.local.server import json_response
+from tests.support.business import FALLBACK, eventually
+from tests.support.doomed import Doomed
+from tests.support.scripted import Held, call
+
+VARIABLES = {"area": {"type": "string", "required": True}, "valor": {"type": "number"}}
+
+
+def with_output(business, **branches):
+    business.document["tools"]["concluir"] = {
+        "type": "output",
+        "description": "Encerra a triagem.",
+        "parameters": VARIABLES,
+        "branches": {name: {"when": f"O caso é {name}.", "steps": steps} for name, steps in branches.items()},
+    }
+    business.document["agents"]["aurora"] = {"model": "main", "instructions": "Você é a Aurora."}
+    business.agent["tools"] = ["concluir", "cobrar"]
+    return business
+
+
+def events_of(business):
+    """What a user's own rule on the stack's bus receives."""
+    aws, name = business.stack.clients.call, new_id()
+    bus = business.stack.deployment.variables["BALCAO_EVENT_BUS"]
+    queue = aws("sqs", "create_queue", QueueName=name)["QueueUrl"]
+    policy = {
+        "Statement": [
+            {
+                "Effect": "Allow",
+                "Principal": {"Service": "events.amazonaws.com"},
+                "Action": "sqs:SendMessage",
+                "Resource": "*",
+            }
+        ]
+    }
+    aws("sqs", "set_queue_attributes", QueueUrl=queue, Attributes={"Policy": json.dumps(policy)})
+    arn = aws("sqs", "get_queue_attributes", QueueUrl=queue, AttributeNames=["QueueArn"])["Attributes"][
+        "QueueArn"
+    ]
+    pattern = {
+        "source": ["balcao"],
+        "detail-type": ["Output taken"],
+        "detail": {"workspace": [business.name]},
+    }
+    aws("events", "put_rule", Name=name, EventBusName=bus, EventPattern=json.dumps(pattern))
+    aws("events", "put_targets", Rule=name, EventBusName=bus, Targets=[{"Id": "1", "Arn": arn}])
+    received = []
+
+    def so_far():
+        while batch := aws("sqs", "receive_message", QueueUrl=queue, MaxNumberOfMessages=10).get("Messages"):
+            received.extend(json.loads(message["Body"])["detail"] for message in batch)
+        return received
+
+    return so_far
+
+
+def test_an_output_ends_the_run_takes_its_branch_and_publishes_an_event(business):
+    with_output(
+        business,
+        quente=[
+            {"send": "Obrigada, $name! Seu caso de $tool.area já tem responsável."},
+            {"call": "consultar_pedido", "with": {"numero": "$tool.area"}, "keep": ["status"]},
+            {"move_stage": "negociacao"},
+            {"tag": "lead $tool.area"},
+            {"set": {"contact": {"valor": "$tool.valor"}, "conversation": {"situacao": "$tool.status"}}},
+            {"send": "Situação: $conversation.situacao, etapa $deal_stage."},
+        ],
+        frio=[{"send": "Não atendemos."}],
+    ).publish()
+    events = events_of(business)
+    business.model.will(
+        [call("concluir", branch="quente", area="família", valor=1200.5), call("cobrar", numero="1")]
+    )
+    customer = business.customer()
+
+    assert customer.asks("quero me divorciar") == [
+        "Obrigada, Otávio! Seu caso de família já tem responsável.",
+        "Situação: enviado, etapa Negociação.",
+    ]
+
+    contact = customer.contact()
+    assert (contact["tags"], contact["fields"]) == (["lead família"], {"valor": 1200.5})
+    assert (len(business.model.requests), business.erp.methods()) == (1, ["GET"])
+    (event,) = eventually(events)
+    assert (event["tool"], event["branch"], event["contact_id"]) == ("concluir", "quente", contact["id"])
+    assert event["variables"] == {"area": "família", "valor": 1200.5, "status": "enviado"}
+    customer.asks("e agora?")
+    assert "já tem responsável" in business.model.requests[-1].results[-1]
+
+
+@pytest.mark.parametrize(
+    ("test", "value", "expected"),
+    [
+        ({"if": "$tool.valor", "above": 1000}, {"valor": 1000.5}, "sim"),
+        ({"if": "$tool.valor", "above": 1000, "below": 2000}, {"valor": 2000}, "não"),
+        ({"if": "$tool.valor", "below": 1000}, {}, "não"),
+        ({"if": "$tool.valor"}, {"valor": 0}, "sim"),
+        ({"if": "$tool.valor", "equals": 3}, {"valor": 3.0}, "sim"),
+        ({"if": "$tool.area", "equals": "FAMILIA"}, {}, "sim"),
+        ({"if": "$tool.area", "contains": "trab"}, {}, "não"),
+        ({"if": "$tool.area", "above": 1234}, {"area": "R$ 1.234,56"}, "sim"),
+        ({"if": "$tool.area", "above": 2}, {"area": "1.234"}, FALLBACK),
+        ({"if": "$contact.vip"}, {}, "não"),
+    ],
+)
+def test_a_condition_chooses_the_steps(business, test, value, expected):
+    with_output(business, unico=[{**test, "then": [{"send": "sim"}], "else": [{"send": "não"}]}]).publish()
+    business.model.will(call("concluir", **{"area": "Família", **value}))
+
+    assert business.customer().asks("oi") == [expected]
+
+
+def test_a_condition_is_not_judged_again_after_its_steps_change_the_answer(business):
+    first_time = [
+        {"set": {"contact": {"visto": True}}},
+        {"call": "cobrar", "with": {"numero": "1"}},
+        {"send": "novo"},
+    ]
+    with_output(
+        business, unico=[{"if": "$contact.visto", "then": [{"send": "de volta"}], "else": first_time}]
+    ).publish()
+    business.model.otherwise = call("concluir", area="x")
+    customer = business.customer()
+
+    assert [customer.asks("oi"), customer.asks("oi")] == [["novo"], ["de volta"]]
+
+
+def test_an_output_tool_survives_an_export_and_a_later_edit(business):
+    step = {"if": "$tool.valor", "equals": 0, "else": [{"call": "cobrar", "with": {"numero": "1"}}]}
+    with_output(business, unico=[step]).apply()
+
+    business.apply(document={"settings": {"quiet_seconds": 1}})
+
+    assert business.api.get("workspace")["document"]["tools"]["concluir"]["branches"]["unico"]["steps"] == [
+        step
+    ]
+
+
+def test_a_branch_hands_the_conversation_to_another_agent_who_answers_at_once_and_from_then_on(business):
+    with_output(business, unico=[{"send": "A Aurora continua daqui."}, {"hand_to": "aurora"}]).publish()
+    business.api.post("agents", "aurora", "publish")
+    business.model.will(call("concluir", area="família"))
+    business.model.otherwise = lambda asked: asked.system.partition("\n")[0]
+    customer = business.customer()
+
+    assert customer.asks("quero fechar") == ["A Aurora continua daqui.", "Você é a Aurora."]
+    assert customer.asks("ok") == ["Você é a Aurora."]
+    assert [message["agent"] for message in customer.messages()] == ["", "sofia", "aurora", "", "aurora"]
+    assert "quero fechar" in business.model.requests[1].heard
+
+
+@pytest.mark.parametrize(("to", "reason"), [("aurora", "agent_not_published"), ("sofia", "handover_loop")])
+def test_a_handover_that_leads_nowhere_ends_in_the_fallback(business, to, reason):
+    with_output(business, unico=[{"hand_to": to}]).publish()
+    business.model.otherwise = call("concluir", area="x")
+    customer = business.customer()
+
+    assert customer.asks("oi") == [FALLBACK]
+    assert customer.trace()["reason"].startswith(reason)
+
+
+def test_a_branch_hands_the_conversation_to_staff_with_one_notice(business):
+    with_output(business, unico=[{"hand_to": "human"}]).publish()
+    business.model.will(call("concluir", area="x"))
+    customer = business.customer()
+
+    (notice,) = customer.asks("quero uma pessoa")
+
+    assert "equipe" in notice
+    assert business.alerts() == ["handoff"]
+    assert customer.asks("alô?") == []
+    assert customer.conversation["paused_until"]
+
+
+def test_a_branch_that_sends_nothing_does_not_leave_the_customer_in_silence(business):
+    with_output(business, unico=[{"tag": "quente"}]).publish()
+    business.model.will(call("concluir", area="x"), "Anotado.")
+
+    assert business.customer().asks("oi") == ["Anotado."]
+    assert not business.model.requests[-1].may_call
+
+
+def test_a_step_that_fails_stops_the_branch_and_publishes_no_event(business):
+    with_output(business, unico=[{"call": "cobrar", "with": {"numero": "1"}}, {"send": "Cobrado."}]).publish()
+    events = events_of(business)
+    business.erp.answer = lambda _: json_response({}, 422)
+    business.model.will(call("concluir", area="x"))
+
+    assert business.customer().asks("oi") == [FALLBACK]
+    assert business.api.get("alerts")[0]["detail"].startswith("branch_failed: concluir, unico, step 1")
+    assert events() == []
+
+
+def test_a_branch_is_not_taken_once_the_customer_has_written_again(business):
+    with_output(business, unico=[{"send": "Encerrado."}]).publish()
+    business.model.will(held := Held(call("concluir", area="x")), "Claro, diga.")
+    customer = business.customer()
+    customer.says("é só isso")
+    held.wait_until_asked()
+
+    customer.says("espera!")
+    held.release()
+
+    assert customer.answers() == ["Claro, diga."]
+
+
+def test_a_worker_that_dies_anywhere_in_a_branch_repeats_none_of_its_steps(business):
+    steps = [
+        {"move_stage": "Ganho"},
+        {"call": "cobrar", "with": {"numero": "$tool.area"}},
+        {"send": "Fechado."},
+    ]
+    with_output(business, unico=steps).publish()
+    business.model.otherwise = lambda asked: call("concluir", area=asked.heard)
+    events, boundaries = events_of(business), Doomed(business, dies_at=1000).run().passed
+
+    with ThreadPoolExecutor(2) as pool:
+        runs = list(pool.map(lambda n: Doomed(business, n).run(), range(len(boundaries))))
+
+    for run in runs:
+        answers, lost = run.customer.answers(), run.passed[-1] in ("after mark", "before messages")
+        unknown = any(made["status"] == "unknown" for made in run.customer.calls())
+        assert answers == ([FALLBACK] if unknown else [] if lost else ["Fechado."]), run.passed[-1]
+        assert len(run.customer.contact()["deals"]) == 1
+        assert unknown or run.customer.conversation["id"] in {event["conversation_id"] for event in events()}
+    charged = [request.body for request in business.erp.requests]
+    assert len(set(charged)) == len(charged) > len(runs) / 2
+
+
+@pytest.mark.parametrize(
+    ("steps", "message"),
+    [
+        ([{"send": "a", "tag": "b"}], "steps[0]: a step has exactly one of"),
+        ([{"tag": "a", "equals": 1}], "steps[0].equals: does not go with tag"),
+        ([{"send": "$tool.aria"}], 'Did you mean "area"?'),
+        ([{"call": "cobra"}], 'steps[0].call: there is no tool named "cobra". Did you mean "cobrar"?'),
+        ([{"call": "cobrar"}], "steps[0].with.numero: is required by cobrar"),
+        ([{"call": "concluir", "with": {"area": "x"}}], "an output tool cannot call another"),
+        (
+            [{"call": "consultar_pedido", "with": {"numero": "1"}, "keep": ["statu"]}],
+            'Did you mean "status"?',
+        ),
+        ([{"move_stage": "Negocio"}], 'Did you mean "Negociação"?'),
+        ([{"if": "$tool.valor > 3", "then": [{"tag": "a"}]}], "steps[0].if: must be one variable"),
+        (
+            [{"if": "$tool.valor", "then": [{"hand_to": "auror"}]}],
+            'then[0].hand_to: there is no agent named "auror"',
+        ),
+        ([{"hand_to": "human"}, {"tag": "a"}], "steps[1]: would never run"),
+        ([{"tag": "a"}] * 41, "at most 40 steps"),
+    ],
+)
+def test_a_mistake_in_a_branch_is_refused_when_saved(new_business, steps, message):
+    with pytest.raises(Invalid) as refused:
+        checked_spec(with_output(new_business(), unico=steps).document)
+
+    assert message in str(refused.value)
