@@ -1,3 +1,4 @@
+from balcao.ids import new_id
 from balcao.local.server import json_response
 from balcao.net.transport import Response
 from balcao.tools.contract import Caller, OutsideContext
@@ -27,6 +28,7 @@ class Remote:
         self.answers = list(answers) or [json_response({})]
         self.requests = []
         self.clock = ManualClock()
+        self.workspace = new_id()
 
     def send(self, request):
         self.requests.append(request)
@@ -35,11 +37,21 @@ class Remote:
             raise answer
         return answer
 
-    def run(self, spec, arguments=None, caller=ANA, seconds=100, reveal=lambda _: SECRET, transport=None):
+    def run(
+        self,
+        spec,
+        arguments=None,
+        caller=ANA,
+        seconds=100,
+        reveal=lambda _: SECRET,
+        transport=None,
+        **options,
+    ):
         tool, arguments = spec.compile("orders"), arguments or {}
         assert not [*spec.problems(), *problems(tool.parameters, arguments)]
         deadline = self.clock.now() + seconds
-        context = OutsideContext(caller, "call-1", deadline, self.clock, transport or self, reveal)
+        options = {"workspace": self.workspace, **options}
+        context = OutsideContext(caller, "call-1", deadline, self.clock, transport or self, reveal, **options)
         return run_http_tool(tool, arguments, context)
 
 

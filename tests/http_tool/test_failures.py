@@ -5,8 +5,9 @@ import pytest
 from balcao.local.server import LoopbackServer, json_response
 from balcao.net.guarded import GuardedTransport
 from balcao.net.transport import Blocked, NotSent, OutcomeLost, Response
+from balcao.tools.contract import Retry
 from balcao.tools.http.execute import MAX_RESPONSE_BYTES
-from tests.http_tool.support import Remote, spec_of
+from tests.http_tool.support import Remote, spec_of, text_response
 
 LOST, REFUSED = OutcomeLost("waiting for erp.test timed out"), NotSent("could not connect to erp.test")
 
@@ -98,3 +99,10 @@ def test_a_write_to_a_misbehaving_server_is_reported_truthfully(application, sta
         outcome = Remote().run(spec, transport=GuardedTransport(["127.0.0.1"]))
     assert outcome.status == status
     assert reason in outcome.content
+
+
+@pytest.mark.parametrize(("retry", "pauses"), [(Retry(attempts=1), []), (Retry(4, 1), [1, 4, 16])])
+def test_the_agents_retry_policy_sets_the_tries_and_pauses(retry, pauses):
+    remote = Remote(text_response("busy", 503))
+    remote.run(spec_of(timeout_seconds=60), retry=retry)
+    assert (len(remote.requests), remote.clock.slept) == (retry.attempts, pauses)

@@ -35,7 +35,7 @@ def test_a_call_reaches_a_real_server_and_its_answer_is_mapped():
         )
         outcome = Remote().run(spec, {"x": "12/2027"}, transport=GuardedTransport(["127.0.0.1"]))
     (request,) = seen
-    assert outcome == Outcome("ok", "Situação: pago")
+    assert outcome == Outcome("ok", "Situação: pago", values={"status": "pago"})
     assert (request.method, request.url) == ("POST", "/pedidos/12%2F2027")
     assert json.loads(request.body) == {"telefone": ANA.phone, "ids": "contact-1 conversation-1"}
     assert request.headers.items() >= {
@@ -118,6 +118,51 @@ def test_a_filter_by_phone_is_never_sent_without_one(spec):
     outcome = remote.run(spec, caller=NO_PHONE)
     assert (outcome.status, remote.requests) == ("error", [])
     assert "phone number" in outcome.content
+
+
+@pytest.mark.parametrize(
+    ("method", "places", "needs"),
+    [
+        ("GET", {"url": "https://erp.test/$phone"}, ("phone",)),
+        ("PUT", {"query": {"p": "$phone"}}, ("phone",)),
+        ("POST", {"headers": {"X-P": "$phone"}}, ("phone",)),
+        ("POST", {"body": {"p": "$phone"}}, ()),
+        ("GET", {"query": {"p": "$$phone"}}, ()),
+    ],
+)
+def test_a_tool_needs_a_phone_exactly_when_it_would_not_run_without_one(method, places, needs):
+    spec = spec_of(method, request=places)
+    assert spec.compile("t").needs == needs
+    assert (Remote().run(spec, caller=NO_PHONE).status == "error") == bool(needs)
+
+
+def test_deal_and_field_variables_work_in_every_place_and_keep_their_type():
+    values = {"$deal_id": "d/1", "$deal_stage": "Ganho", "$contact.{{vip}}": False, "$conversation.{{n}}": 0}
+    places = {
+        "query": {"vip": "$contact.vip"},
+        "headers": {"X-Stage": "$deal_stage"},
+        "body": {"n": "$conversation.{{n}}", "x": "$tool.x.", "title": "$deal_title"},
+    }
+    spec = spec_of("POST", "https://erp.test/$deal_id/$tool.x", places, parameters=TEXT_X)
+    request = request_for(spec, {"x": "7"}, caller=replace(ANA, values=values))
+    assert (request.url, request.headers["X-Stage"]) == ("https://erp.test/d%2F1/7?vip=false", "Ganho")
+    assert json.loads(request.body) == {"n": 0, "x": "7.", "title": None}
+
+
+@pytest.mark.parametrize("values", [{}, {"$contact.{{cpf}}": " "}, {"$contact.{{cpf}}": []}])
+@pytest.mark.parametrize(
+    ("variable", "named"), [("$contact.cpf", 'contact field "cpf"'), ("$deal_id", "deal")]
+)
+def test_a_filter_by_a_field_or_deal_is_never_sent_blank(values, variable, named):
+    remote = Remote()
+    outcome = remote.run(spec_of(request={"query": {"q": variable}}), caller=replace(ANA, values=values))
+    assert (outcome.status, remote.requests) == ("error", [])
+    assert named in outcome.content
+
+
+def test_auth_none_sends_no_credential():
+    spec = spec_of(auth={"type": "none"})
+    assert (list(request_for(spec).headers), list(spec.secrets())) == (["Accept"], [])
 
 
 def test_a_write_records_a_missing_phone_as_null():
@@ -203,3 +248,23 @@ def test_no_value_changes_a_json_body_or_is_expanded_again(text, extra):
     spec = spec_of("POST", request={"body": body}, parameters={**TEXT_X, "extra": {"type": "object"}})
     sent = json.loads(request_for(spec, {"x": text, "extra": extra}).body)
     assert sent == {"a": text, "b": [f'"{text}" {ANA.phone}'], "c": {"d": extra}}
+
+
+@quick
+@given(st.sampled_from(["$deal_title", "$contact.{{a}}", "$conversation.{{a}}"]), ANY_TEXT)
+def test_no_variable_changes_any_part_of_a_request(variable, text):
+    value = f"a{text}".replace("/", "/a").replace("\\", "\\a").replace(";", ";a")  # never refused as a path
+    places = {
+        "query": {"q": variable},
+        "headers": {"Cookie": f"a={variable}; b=1"},
+        "body": {"k": [variable]},
+    }
+    spec = spec_of("PUT", f"https://erp.test/{variable}/end?w=-{variable}", places)
+    request = request_for(spec, caller=replace(ANA, values={variable: value}))
+    url = urlsplit(request.url)
+    assert (url.netloc, url.fragment) == ("erp.test", "")
+    assert [unquote(segment) for segment in url.path.split("/")] == ["", value, "end"]
+    assert pairs(url.query) == [("w", f"-{value}"), ("q", value)]
+    assert re.fullmatch("[ -~]*", request.headers["Cookie"])
+    assert [unquote(cookie) for cookie in request.headers["Cookie"].split(";")] == [f"a={value}", " b=1"]
+    assert json.loads(request.body) == {"k": [value]}

@@ -59,7 +59,7 @@ def test_an_output_shows_values_as_people_write_them_and_in_one_pass():
 
 def test_the_model_is_told_which_values_were_missing():
     outcome = outcome_of(json_response({"a": False}), response=A_AND_B)
-    assert outcome == Outcome("ok", "false /\n[The answer had no value for: b.]")
+    assert outcome == Outcome("ok", "false /\n[The answer had no value for: b.]", values={"a": False})
 
 
 def test_a_fixed_output_needs_no_json():

@@ -61,6 +61,12 @@ def fill(template: str, text_for: Callable[[str], str]) -> str:
     return _TOKEN.sub(lambda token: "$" if token["escape"] else text_for(_spelling(token)), template)
 
 
+def as_template(text: str) -> str | None:
+    """The template that gives exactly this text. There is none for one that spells `$tool.name`."""
+    template = re.sub(r"\$(?=[A-Za-z_])", "$$", text)
+    return None if placeholders_in(template) else template
+
+
 def as_json(value: object) -> str:
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
 

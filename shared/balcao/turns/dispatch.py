@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 
 from msgspec import Struct
+from msgspec.structs import asdict
 
 from balcao.errors import NotFound, Unavailable
 from balcao.ids import digest
@@ -12,6 +13,7 @@ from balcao.services import Services
 from balcao.spec import SecretUse
 from balcao.store.table import Conflict, Table, retrying
 from balcao.tools.contract import Outcome, OutsideContext, OutsideExecutor
+from balcao.tools.inspection import InspectedContext
 from balcao.turns.outside import OutsideCall, call_key
 from balcao.workspaces.workspace import load_workspace
 
@@ -47,7 +49,10 @@ def dispatch(services: Services, executors: Mapping[str, OutsideExecutor], refer
     if (call := retrying(claim)) is None:
         return
     started = clock.now()
-    call.outcome = _run(services, table, executors[call.tool.executor], call, reference)
+    if execute := executors.get(call.tool.executor):
+        call.outcome = _run(services, table, execute, call, reference)
+    else:
+        call.outcome = call.failure("error", "Not run: this kind of tool runs only in a conversation.")
     call.milliseconds = round((clock.now() - started) * 1000)
 
     def record() -> None:
@@ -90,10 +95,12 @@ def _run(
         workspace=reference.workspace,
         functions=lambda: load_workspace(table).functions,
     )
+    if call.inspection:
+        context = InspectedContext(**asdict(context), inspection=call.inspection)
     try:
         return execute(call.tool, call.arguments, context)
     except _NoSecret:
-        return Outcome("error", "Not run: the tool's credential could not be read.")
+        return call.failure("error", "Not run: the tool's credential could not be read.")
     except Exception as error:
         log_crash(error)
         return call.outcome_if_abandoned()

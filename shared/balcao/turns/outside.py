@@ -1,10 +1,15 @@
 """A call that leaves the platform. The turn writes it down, and `dispatch` claims it and adds the outcome."""
 
+from typing import Literal
+
 from msgspec import field
 
 from balcao.conversations.records import conversation_key
 from balcao.store.table import Key, Record
 from balcao.tools.contract import Arguments, Caller, Outcome, Pretence, Retry, Tool
+from balcao.tools.http.saving import saves_on_failure
+from balcao.tools.http.spec import compiled_spec
+from balcao.tools.inspection import Inspection
 
 KEPT_SECONDS = 86400
 
@@ -20,6 +25,8 @@ class OutsideCall(Record, kw_only=True):
     deadline: float
     retry: Retry = field(default_factory=Retry)
     pretence: Pretence | None = None
+    inspection: Inspection | None = None
+    """Only for a call that is being tested by itself."""
     claims: int = 0
     outcome: Outcome | None = None
     milliseconds: int = 0
@@ -32,14 +39,20 @@ class OutsideCall(Record, kw_only=True):
 
     def outcome_if_abandoned(self) -> Outcome:
         if not self.claims:
-            return Outcome("error", "The call could not be started in time, and nothing was changed.")
+            return self.failure("error", "The call could not be started in time, and nothing was changed.")
         if self.tool.effect == "read":
-            return Outcome("error", "The call was interrupted before it gave a result.")
-        return Outcome(
+            return self.failure("error", "The call was interrupted before it gave a result.")
+        return self.failure(
             "unknown",
             "The call was interrupted, and may or may not have taken effect. Do not repeat it. "
             "Tell the customer that the team will confirm.",
         )
+
+    def failure(self, status: Literal["error", "unknown"], content: str) -> Outcome:
+        """The outcome of a call whose executor gave none."""
+        is_http = self.tool.executor == "http"
+        saves = saves_on_failure(compiled_spec(self.tool.config).reading) if is_http else ()
+        return Outcome(status, content, saves=saves)
 
 
 def call_key(conversation_id: str, call_id: str) -> Key:

@@ -1,10 +1,13 @@
 """The ways an HTTP tool presents its secret."""
 
 from binascii import b2a_base64
-from typing import Annotated
+from collections.abc import Iterator
+from typing import Annotated, Literal
 
 from msgspec import Meta
 
+from balcao.errors import Problem
+from balcao.net.transport import origin_of
 from balcao.spec import SecretRef, Spec
 
 HeaderName = Annotated[
@@ -17,7 +20,11 @@ HeaderName = Annotated[
 ]
 
 
-class BearerAuth(Spec, frozen=True, tag_field="type", tag="bearer"):
+class NoAuth(Spec, frozen=True, tag_field="type", tag="none"):
+    pass
+
+
+class _Bearing(Spec, frozen=True, tag_field="type"):
     secret: SecretRef
 
     @property
@@ -26,6 +33,32 @@ class BearerAuth(Spec, frozen=True, tag_field="type", tag="bearer"):
 
     def header_value(self, secret: str) -> str:
         return f"Bearer {secret}"
+
+
+class BearerAuth(_Bearing, frozen=True, tag="bearer"):
+    pass
+
+
+class OAuth(_Bearing, frozen=True, tag="oauth_client_credentials"):
+    """The secret is the client's. It goes to the token server, and the API gets only the token."""
+
+    token_url: Annotated[str, Meta(max_length=2000)]
+    client_id: Annotated[str, Meta(min_length=1, max_length=500)]
+    scopes: tuple[
+        Annotated[str, Meta(pattern=r"^[!-~]+$", description="List each scope by itself, with no spaces.")],
+        ...,
+    ] = ()
+    client_auth: Annotated[
+        Literal["basic", "body"], Meta(description="Where the token server takes the client's id and secret.")
+    ] = "basic"
+
+    def problems(self) -> Iterator[Problem]:
+        try:
+            origin_of(self.token_url)
+        except ValueError as error:
+            yield Problem(("token_url",), str(error))
+        if not self.token_url.isprintable() or set(self.token_url) & set(" #${"):
+            yield Problem(("token_url",), "must be written out, with no placeholder, space or #")
 
 
 class BasicAuth(Spec, frozen=True, tag_field="type", tag="basic"):
@@ -39,8 +72,8 @@ class BasicAuth(Spec, frozen=True, tag_field="type", tag="basic"):
         return "Authorization"
 
     def header_value(self, secret: str) -> str:
-        pair = f"{self.username}:{secret}" if self.username else f"{secret}:"
-        return f"Basic {b2a_base64(pair.encode(), newline=False).decode()}"
+        pair = (self.username, secret) if self.username else (secret, "")
+        return f"Basic {basic_credentials(*pair)}"
 
 
 class ApiKeyAuth(Spec, frozen=True, tag_field="type", tag="api_key"):
@@ -54,4 +87,9 @@ class ApiKeyAuth(Spec, frozen=True, tag_field="type", tag="api_key"):
         return f"{self.prefix} {secret}".lstrip()
 
 
-Auth = BearerAuth | BasicAuth | ApiKeyAuth
+Credential = BearerAuth | BasicAuth | ApiKeyAuth | OAuth
+Auth = NoAuth | Credential
+
+
+def basic_credentials(username: str, password: str) -> str:
+    return b2a_base64(f"{username}:{password}".encode(), newline=False).decode()

@@ -1,25 +1,27 @@
-"""Runs an HTTP tool: sends its request, repeats it where that is safe, and says what became of it."""
+"""Runs an HTTP tool, and says what became of the call."""
 
 from collections.abc import Callable
-from functools import lru_cache
-from typing import NamedTuple
+from typing import Any
 from urllib.parse import quote
 
-import msgspec
 from msgspec.structs import replace
 
-from balcao.net.transport import Blocked, NotSent, OutcomeLost, Request, Response, TooLarge, TransportError
-from balcao.tools.contract import Arguments, Effect, Outcome, OutsideContext, Tool
+from balcao.net.transport import Blocked, OutcomeLost, Request, Response, TooLarge, TransportError
+from balcao.tools.contract import Arguments, Caller, Effect, Outcome, OutsideContext, Tool, clip
+from balcao.tools.http.credentials import Sender
 from balcao.tools.http.masking import masker
+from balcao.tools.http.oauth import NoToken
 from balcao.tools.http.request import Unsendable, build_request, with_defaults
 from balcao.tools.http.response import Answer, Unusable
-from balcao.tools.http.spec import HttpToolSpec
+from balcao.tools.http.saving import few_enough, saves_on_failure, saves_on_success
+from balcao.tools.http.sending import Tries
+from balcao.tools.http.showing import show_request
+from balcao.tools.http.spec import compiled_spec
+from balcao.tools.inspection import InspectedContext
+from balcao.tools.placeholders import as_json, as_text, field_of, values_of
 
 MAX_RESPONSE_BYTES = 2_000_000
-RETRY_PAUSES = (0.25, 1.0)
-
-_SHORTEST_TRY_SECONDS = 0.5
-_PASSING_STATUSES = {408, 429, 500, 502, 503, 504}
+NOT_MADE = "This is a test, so the call was not made. Take it as successful, and do not make up any details."
 
 _UNAVAILABLE = "The system is unavailable for now. Tell the customer, and do not make up a result."
 _MISCONFIGURED = "The tool is set up wrongly, so calling it again will not help. Tell the customer."
@@ -35,106 +37,104 @@ _ADVICE = {
 }
 
 
-class _Tries(NamedTuple):
-    last: Response | TransportError
-    may_have_acted: bool
-    """On any try, not only the last."""
-
-
 def run_http_tool(tool: Tool, arguments: Arguments, context: OutsideContext) -> Outcome:
     """The arguments have passed the tool's schema. What `context.reveal` raises is left to the caller."""
-    spec = _spec_of(tool.config)
-    try:
-        request = build_request(spec.request, tool.effect, arguments, context.caller)
-    except Unsendable as reason:
-        return Outcome("error", f"The tool was not run: {reason}.")
-    credentials, mask = _credentials(spec, context)
-    headers = request.headers | credentials
-    if tool.effect == "write":
-        headers = with_defaults(headers, {"Idempotency-Key": quote(context.call_key, safe=":/#")})
-    # A redirect turns a POST into a GET, whose 200 would pass for a change that never happened.
-    is_lookup = tool.effect == "read"
-    request = replace(request, headers=headers, max_bytes=MAX_RESPONSE_BYTES, follow_redirects=is_lookup)
-    deadline = min(context.deadline, context.clock.now() + spec.timeout_seconds)
-    tries = _send(request, tool.effect, deadline, context)
-
-    if isinstance(tries.last, TooLarge) and _succeeded(tries.last.status):
-        return _without_result(spec, tool.effect, "its answer is too large to read")
-    if isinstance(tries.last, TransportError):
-        # After a redirect, the error names a host that came from the response.
-        is_private = spec.mode == "direct" and isinstance(tries.last, OutcomeLost)
-        cause = "no full answer came" if is_private else mask(str(tries.last))
-        advice = _MISCONFIGURED if isinstance(tries.last, Blocked) else _UNAVAILABLE
-        return _failure(tool.effect, tries, f"The request failed: {cause}.", advice)
-    status, answer = tries.last.status, Answer(spec, tries.last, mask)
-    if not _succeeded(status):
-        what = f"The system answered HTTP {status}."
-        return _failure(tool.effect, tries, what, _advice(status), answer.excerpt())
-    try:
-        return answer.result(arguments, context.caller)
-    except Unusable as reason:
-        # JSON stays out: the map may be there to keep the rest of it from the model.
-        return _without_result(spec, tool.effect, str(reason), "" if answer.is_json else answer.excerpt())
+    return _Call(tool, arguments, context).run()
 
 
-@lru_cache(maxsize=256)
-def _spec_of(config: str) -> HttpToolSpec:
-    return msgspec.json.decode(config, type=HttpToolSpec)
+class _Call:
+    def __init__(self, tool: Tool, arguments: Arguments, context: OutsideContext) -> None:
+        self._spec, self._effect = compiled_spec(tool.config), tool.effect
+        self._arguments, self._context = arguments, context
+        self._is_direct = self._spec.mode == "direct"
+        self._inspection = context.inspection if isinstance(context, InspectedContext) else None
+        self._mapped: dict[str, Any] = dict.fromkeys(self._spec.reading.map)
 
+    def run(self) -> Outcome:
+        outcome, reading = self._attempt(), self._spec.reading
+        if outcome.status != "ok":
+            return replace(outcome, saves=saves_on_failure(reading))
+        saves, note = saves_on_success(
+            reading, values_of(self._arguments | self._mapped, self._context.caller)
+        )
+        values = {} if self._is_direct else few_enough(self._mapped)
+        return replace(outcome, content=outcome.content + note, saves=saves, values=values)
 
-def _credentials(spec: HttpToolSpec, context: OutsideContext) -> tuple[dict[str, str], Callable[[str], str]]:
-    """The header that carries the secret, and the function that hides it again."""
-    if not spec.auth:
-        return {}, masker()
-    # A secret read from a file often ends in a line break.
-    secret = context.reveal(next(spec.secrets())).strip()
-    value = spec.auth.header_value(secret)
-    return {spec.auth.header: value}, masker(secret, value.rpartition(" ")[2])
-
-
-def _send(request: Request, effect: Effect, deadline: float, context: OutsideContext) -> _Tries:
-    tries = _Tries(NotSent("there was no time left for it"), may_have_acted=False)
-    pauses = iter(RETRY_PAUSES)
-    while (seconds_left := deadline - context.clock.now()) > 0:
-        result: Response | TransportError
+    def _attempt(self) -> Outcome:
         try:
-            result = context.transport.send(replace(request, timeout=seconds_left))
-        except TransportError as error:
-            result = error
-        tries = _Tries(result, tries.may_have_acted or _may_have_acted(result))
-        pause = next(pauses, None)
-        if pause is None or not _is_worth_repeating(result, effect):
-            break
-        pause = max(pause, _retry_after(result))
-        if context.clock.now() + pause + _SHORTEST_TRY_SECONDS > deadline:
-            break
-        context.clock.sleep(pause)
-    return tries
+            request = self._request(self._context.caller)
+        except Unsendable as reason:
+            return Outcome("error", f"The tool was not run: {reason}.")
+        if self._inspection:
+            self._inspection.request = show_request(request, self._spec.credential)
+        if pretence := self._context.pretence:
+            return replace(self._pretend(pretence.response), shown=self._held_back(request))
+        sender = Sender(self._spec, self._effect, self._context)
+        try:
+            tries = sender.send(request)
+        except NoToken as reason:
+            advice = _UNAVAILABLE if reason.may_pass else _MISCONFIGURED
+            return Outcome("error", f"The tool was not run, for lack of an access token: {reason}. {advice}")
+        return self._judge(tries, sender.masker())
+
+    def _request(self, caller: Caller) -> Request:
+        request = build_request(self._spec.request, self._effect, self._arguments, caller)
+        headers = request.headers
+        if self._effect == "write":
+            headers = with_defaults(headers, {"Idempotency-Key": quote(self._context.call_key, safe=":/#")})
+        # A redirect turns a POST into a GET, whose 200 would pass for a change that never happened.
+        is_lookup = self._effect == "read"
+        return replace(request, headers=headers, max_bytes=MAX_RESPONSE_BYTES, follow_redirects=is_lookup)
+
+    def _pretend(self, response: Any) -> Outcome:
+        if response is None:
+            return Outcome("ok", NOT_MADE)
+        return self._judge(Tries(Response(200, {}, as_text(response).encode())), masker())
+
+    def _held_back(self, request: Request) -> str:
+        if self._is_direct:
+            # This goes in the trace, and the fields that such a tool reads may hold direct-mode results.
+            caller = self._context.caller
+            hidden = {name: "private" for name in caller.values if field_of(name)}
+            request = self._request(replace(caller, values=caller.values | hidden))
+        return show_request(request, self._spec.credential)
+
+    def _judge(self, tries: Tries, mask: Callable[[str], str]) -> Outcome:
+        if isinstance(tries.last, TooLarge) and _succeeded(tries.last.status):
+            return self._without_result("its answer is too large to read")
+        if isinstance(tries.last, TransportError):
+            # After a redirect, the error names a host that came from the response.
+            is_private = self._is_direct and isinstance(tries.last, OutcomeLost)
+            cause = "no full answer came" if is_private else mask(str(tries.last))
+            advice = _MISCONFIGURED if isinstance(tries.last, Blocked) else _UNAVAILABLE
+            return _failure(self._effect, tries, f"The request failed: {cause}.", advice)
+        status, answer = tries.last.status, Answer(self._spec, tries.last, mask)
+        if self._inspection:
+            self._inspection.response = answer.shown()
+        if not _succeeded(status):
+            what = f"The system answered HTTP {status}."
+            return _failure(self._effect, tries, what, _advice(status), answer.excerpt())
+        self._mapped = answer.mapped()
+        if self._inspection:
+            self._inspection.mapped = {
+                name: clip(as_json(value), 1000) for name, value in self._mapped.items()
+            }
+        try:
+            return answer.result(self._arguments, self._context.caller)
+        except Unusable as reason:
+            # JSON stays out: the map may be there to keep the rest of it from the model.
+            return self._without_result(str(reason), "" if answer.is_json else answer.excerpt())
+
+    def _without_result(self, reason: str, excerpt: str = "") -> Outcome:
+        what = f"but {reason}." + (" Nothing was sent to the customer." if self._is_direct else "")
+        if self._effect == "read":
+            return Outcome("error", f"The system answered, {what} Do not make up a result.{excerpt}")
+        return Outcome("ok", f"The system accepted the request, {what} Do not repeat it.{excerpt}")
 
 
 def _succeeded(status: int) -> bool:
     """303 is how a server says that it has acted, and that the result is elsewhere."""
     return 200 <= status < 300 or status == 303
-
-
-def _may_have_acted(result: Response | TransportError) -> bool:
-    if isinstance(result, TransportError):
-        return not isinstance(result, NotSent)
-    # A crash or a gateway's error can come after the work, and 302 is used for both "done" and "moved".
-    return result.status == 302 or (result.status >= 500 and result.status not in (501, 503))
-
-
-def _is_worth_repeating(result: Response | TransportError, effect: Effect) -> bool:
-    if isinstance(result, Blocked | TooLarge):
-        return False
-    if isinstance(result, NotSent):
-        return True
-    return effect != "write" and (isinstance(result, TransportError) or result.status in _PASSING_STATUSES)
-
-
-def _retry_after(result: Response | TransportError) -> float:
-    seconds = result.headers.get("retry-after", "") if isinstance(result, Response) else ""
-    return float(seconds) if seconds.isdecimal() else 0
 
 
 def _advice(status: int) -> str:
@@ -147,16 +147,7 @@ def _advice(status: int) -> str:
     )
 
 
-def _failure(effect: Effect, tries: _Tries, what: str, advice: str, excerpt: str = "") -> Outcome:
+def _failure(effect: Effect, tries: Tries, what: str, advice: str, excerpt: str = "") -> Outcome:
     if effect != "read" and tries.may_have_acted:
         return Outcome("unknown", f"{what} {_UNCONFIRMED}{excerpt}")
     return Outcome("error", f"{what} {advice}{excerpt}")
-
-
-def _without_result(spec: HttpToolSpec, effect: Effect, reason: str, excerpt: str = "") -> Outcome:
-    unsent = " Nothing was sent to the customer." if spec.mode == "direct" else ""
-    if effect == "read":
-        return Outcome(
-            "error", f"The system answered, but {reason}.{unsent} Do not make up a result.{excerpt}"
-        )
-    return Outcome("ok", f"The system accepted the request, but {reason}.{unsent} Do not repeat it.{excerpt}")

@@ -9,10 +9,13 @@ from balcao.net.transport import Request
 from balcao.tools.contract import Arguments, Caller, Effect
 from balcao.tools.http.spec import FORM_TYPE, HttpRequestSpec
 from balcao.tools.placeholders import (
+    DEAL_VARIABLES,
     PHONE,
     Values,
     as_json,
     as_text,
+    context_variables_in,
+    field_of,
     fill,
     placeholders_in,
     sole_placeholder,
@@ -32,7 +35,8 @@ class Unsendable(Exception):
 
 def build_request(spec: HttpRequestSpec, effect: Effect, arguments: Arguments, caller: Caller) -> Request:
     """Without credentials. Raises Unsendable."""
-    values = values_of(_with_whole_numbers(arguments), caller)
+    given = values_of(_with_whole_numbers(arguments), caller)
+    values = {name: value for name, value in given.items() if not (_lack_of(name) and _is_blank(value))}
     url = _url(spec, values)
     headers = dict(_headers(spec, values))
     body = _body(spec, effect, values)
@@ -56,10 +60,28 @@ def _with_whole_numbers(value: Any) -> Any:
     return int(value) if isinstance(value, float) and value.is_integer() and abs(value) < 2**53 else value
 
 
+def _lack_of(placeholder: str) -> str:
+    """What the model is told when a variable that a request cannot do without has no value."""
+    if placeholder == PHONE:
+        return "it needs the contact's phone number, and this contact has none on record"
+    if placeholder in DEAL_VARIABLES:
+        return "it needs the contact's open deal, and there is none. Create one first, if that is appropriate"
+    if field := field_of(placeholder):
+        return (
+            f'it needs the {field[0]} field "{field[1]}", which has no value yet. '
+            "First use the tool that fills it, or else tell the customer that this cannot be done now"
+        )
+    return ""
+
+
+def _is_blank(value: Any) -> bool:
+    return value in (None, [], {}) or (isinstance(value, str) and not value.strip())
+
+
 def _value(placeholder: str, values: Values, absent: Any = _ABSENT) -> Any:
-    # Left out or blank, a filter by phone might match every customer's records.
-    if placeholder == PHONE and PHONE not in values:
-        raise Unsendable("it needs the contact's phone number, and this contact has none on record")
+    # Left out or blank, a filter might match every customer's records.
+    if placeholder not in values and (lack := _lack_of(placeholder)):
+        raise Unsendable(lack)
     return values.get(placeholder, absent)
 
 
@@ -107,7 +129,7 @@ def _segment(template: str, values: Values) -> str:
     # Some servers decode %2F before they resolve dots, so dots between escaped slashes count too.
     climbs = not {".", ".."}.isdisjoint(piece.strip() for piece in re.split(r"[/\\;]", unquote(segment)))
     for placeholder in placeholders_in(template):
-        name = placeholder.removeprefix("$tool.").strip("${}")
+        name = placeholder.split(".", 1)[-1].strip("${}")
         if not _text(placeholder, values).strip(" /\\"):
             raise Unsendable(f'"{name}" is part of the address and cannot be missing or empty')
         if climbs:
@@ -146,8 +168,8 @@ def _body(spec: HttpRequestSpec, effect: Effect, values: Values) -> bytes | None
     if spec.body is None:
         return None
     if effect != "read":
-        # Here the phone is more likely a field to record than a filter, so it may go as null.
-        values = {PHONE: None, **values}
+        # Here a variable is more likely a field to record than a filter, so it may go as null.
+        values = {**dict.fromkeys(context_variables_in(as_json(spec.body))), **values}
     if spec.body_format == "form" and isinstance(spec.body, dict):
         return "&".join(_form_pairs(spec.body, values)).encode()
     body = _resolve(spec.body, values)

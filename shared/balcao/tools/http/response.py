@@ -1,16 +1,17 @@
 """Turns what the remote system answered into what the model, or the customer, gets."""
 
 import json
+import math
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any, Self
 
 from balcao.net.transport import Response
 from balcao.tools.contract import MAX_RESULT_CHARACTERS, Arguments, Caller, Outcome, clip
 from balcao.tools.http.json_path import JsonPath
-from balcao.tools.http.spec import HttpResponseSpec, HttpToolSpec
+from balcao.tools.http.spec import HttpToolSpec
 from balcao.tools.placeholders import as_json, as_text, fill, placeholder_for, placeholders_in, values_of
 
 MAX_EXCERPT_CHARACTERS = 1000
@@ -39,15 +40,26 @@ class Answer:
     """A response as one tool may show it: always masked, and in direct mode never to the model."""
 
     def __init__(self, spec: HttpToolSpec, response: Response, mask: Callable[[str], str]) -> None:
-        self._reading = spec.response or HttpResponseSpec()
+        self._reading = spec.reading
         self._is_direct = spec.mode == "direct"
-        self._mask = mask
+        self._mask, self._status = mask, response.status
         self._text = _decode(response)
         self.is_json = False
         with suppress(ValueError, RecursionError):
             self._document = json.loads(self._text, parse_float=_WrittenNumber)
             # Writing the JSON again drops its padding, and the escapes that could disguise a secret.
             self._text, self.is_json = as_json(self._document), True
+
+    def shown(self) -> str:
+        """For the person who is testing the tool."""
+        return f"HTTP {self._status}\n{clip(self._whole())}".strip()
+
+    def mapped(self) -> dict[str, Any]:
+        """Each of the map's values, masked and fit to store, or None."""
+        with suppress(RecursionError):
+            if self.is_json:
+                return {name: self._storable(value) for name, value in self._found.items()}
+        return dict.fromkeys(self._reading.map)
 
     def excerpt(self) -> str:
         """The start of the body, to follow an error message."""
@@ -85,10 +97,28 @@ class Answer:
             return {}
         if not self.is_json:
             raise Unusable("its answer is not JSON" if self._text else "its answer is empty")
-        mapped = {name: _json_path(self._reading.map[name]).find(self._document) for name in names}
+        mapped = {name: self._found[name] for name in names}
         if all(value is None for value in mapped.values()):
             raise Unusable(f"its answer has no value for {', '.join(names)}, so perhaps nothing was found")
         return mapped
+
+    @cached_property
+    def _found(self) -> dict[str, Any]:
+        return {name: _json_path(path).find(self._document) for name, path in self._reading.map.items()}
+
+    def _storable(self, value: Any) -> Any:
+        if isinstance(value, dict):
+            return {self._safe(key): self._storable(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return [self._storable(item) for item in value]
+        if value is None or isinstance(value, bool):
+            return value
+        # A secret made of digits can come back as a number.
+        if (masked := self._safe(text := _for_reading(value))) != text:
+            return masked
+        if isinstance(value, float):
+            return float(value) if math.isfinite(value) else None
+        return value
 
     def _whole(self) -> str:
         return "[A file that is not text.]" if "\0" in self._text else self._safe(self._text)

@@ -2,20 +2,26 @@
 
 import re
 from collections.abc import Collection, Iterator
+from functools import lru_cache
 from typing import Annotated, Any, Literal
 
+import msgspec
 from msgspec import Meta, field
 
 from balcao.errors import Problem
 from balcao.net.transport import FRAMING_HEADERS, origin_of
 from balcao.spec import SecretUse, Spec
 from balcao.tools.contract import Effect, Tool
-from balcao.tools.http.auth import Auth, HeaderName
+from balcao.tools.http.auth import Auth, Credential, HeaderName, NoAuth, OAuth
 from balcao.tools.placeholders import (
+    FIELD_NAME,
     KEY_IS_FIXED,
+    PHONE,
+    as_json,
     fill,
     is_meant_as_placeholder,
     mistakes_in,
+    placeholder_for,
     placeholders_in,
     sole_placeholder,
     template_problems,
@@ -26,6 +32,11 @@ Method = Literal["GET", "POST", "PUT", "PATCH", "DELETE"]
 MappedName = Annotated[
     str, Meta(pattern=r"^[^{}\s]+$", max_length=64, description="Use no spaces or braces.")
 ]
+FieldName = Annotated[
+    str,
+    Meta(pattern=f"^{FIELD_NAME}$", description="Use up to 64 letters without accents, digits and _."),
+]
+SavedFields = Annotated[dict[FieldName, str | int | float | bool], Meta(max_length=20)]
 
 FORM_TYPE = "application/x-www-form-urlencoded"
 
@@ -41,6 +52,10 @@ _CREDENTIAL_HEADER = (
 )
 
 
+def looks_like_credential(name: str, value: str) -> bool:
+    return bool(re.search(_CREDENTIAL_HEADER, name) or re.match(r"(?i)bearer \S", value))
+
+
 class HttpRequestSpec(Spec, frozen=True):
     url: Annotated[str, Meta(max_length=4000)]
     method: Method = "GET"
@@ -54,6 +69,12 @@ class HttpRequestSpec(Spec, frozen=True):
         address, _, query = self.url.partition("?")
         pieces = address.split("/")
         return "/".join(pieces[:3]), pieces[3:], [piece for piece in query.split("&") if piece]
+
+    def needs_phone(self, effect: Effect) -> bool:
+        """The body of a change can record that there is none. Anywhere else it may be a filter."""
+        _, segments, query = self.url_parts()
+        places = [segments, query, self.query, self.headers, self.body if effect == "read" else None]
+        return PHONE in placeholders_in(as_json(places))
 
     def problems(self, names: Collection[str]) -> Iterator[Problem]:
         yield from (Problem(("url",), message) for message in self._url_mistakes(names))
@@ -89,12 +110,11 @@ class HttpRequestSpec(Spec, frozen=True):
         seen = set()
         for name, value in self.headers.items():
             path, lowered = ("headers", name), name.lower()
-            is_credential = re.search(_CREDENTIAL_HEADER, name) or re.match(r"(?i)bearer \S", value)
             if lowered in FRAMING_HEADERS:
                 yield Problem(path, "is set automatically. Leave it out.")
             elif lowered in seen:
                 yield Problem(path, "is repeated: header names ignore case")
-            elif is_credential and not placeholders_in(value):
+            elif looks_like_credential(name, value) and not placeholders_in(value):
                 yield Problem(path, "looks like a credential. Put it under auth, with secret: {env: NAME}.")
             elif not value.isprintable():
                 yield Problem(path, "must be on one line")
@@ -118,12 +138,24 @@ class HttpRequestSpec(Spec, frozen=True):
                     yield Problem(("body", key), f'a form has no nesting. Use keys such as "{key}[name]".')
 
 
+class SaveSpec(Spec, frozen=True):
+    """Fields to set after a call, each to a fixed value or a text with placeholders."""
+
+    contact: SavedFields = field(default_factory=dict)
+    conversation: SavedFields = field(default_factory=dict)
+
+    def targets(self) -> Iterator[tuple[Literal["contact", "conversation"], str, object]]:
+        yield from (("contact", name, template) for name, template in self.contact.items())
+        yield from (("conversation", name, template) for name, template in self.conversation.items())
+
+
 class HttpResponseSpec(Spec, frozen=True):
     map: Annotated[
         dict[MappedName, Annotated[str, Meta(max_length=500)]],
         Meta(description="Names for values of the JSON response, each found by a JSONPath."),
     ] = field(default_factory=dict)
     output: Annotated[str, Meta(max_length=8000, description="The result, with placeholders.")] = ""
+    save: SaveSpec = field(default_factory=SaveSpec)
 
     def problems(self, parameters: Collection[str]) -> Iterator[Problem]:
         from balcao.tools.http.json_path import JsonPath  # Keeps jsonpath-ng off the turn's cold path.
@@ -133,7 +165,14 @@ class HttpResponseSpec(Spec, frozen=True):
                 JsonPath(expression)
             except ValueError as error:
                 yield Problem(("map", name), str(error))
-        yield from template_problems(self.output, [*self.map, *parameters], ("output",))
+        names = [*self.map, *parameters]
+        yield from template_problems(self.output, names, ("output",))
+        for scope, name, template in self.save.targets():
+            if isinstance(template, str) and template.startswith(("$.", "$[")):
+                yield Problem(
+                    ("save", scope, name), "name the JSONPath under map, and write $tool.{{name}} here"
+                )
+            yield from template_problems(template, names, ("save", scope, name))
 
 
 class HttpToolSpec(BaseToolSpec, frozen=True, kw_only=True, tag="http"):
@@ -146,23 +185,49 @@ class HttpToolSpec(BaseToolSpec, frozen=True, kw_only=True, tag="http"):
     effect: Annotated[Effect | None, Meta(description="By default it follows from the method.")] = None
     timeout_seconds: Annotated[float, Meta(gt=0, le=60, description="For all tries together.")] = 20
 
+    @property
+    def credential(self) -> Credential | None:
+        return None if isinstance(self.auth, NoAuth) else self.auth
+
+    @property
+    def reading(self) -> HttpResponseSpec:
+        return self.response or HttpResponseSpec()
+
     def problems(self) -> Iterator[Problem]:
         yield from super().problems()
         yield from (problem.under("request") for problem in self.request.problems(self.parameters))
+        auth = self.credential
         for name in self.request.headers:
-            if self.auth and name.lower() == self.auth.header.lower():
+            if auth and name.lower() == auth.header.lower():
                 yield Problem(("request", "headers", name), "is set by auth. Leave it out.")
-        if self.auth and self.auth.header.lower() in FRAMING_HEADERS:
+        if auth and auth.header.lower() in FRAMING_HEADERS:
             yield Problem(("auth", "header"), "is set automatically, and cannot carry a key")
+        if isinstance(auth, OAuth):
+            yield from (problem.under("auth") for problem in auth.problems())
         if self.response:
             yield from (problem.under("response") for problem in self.response.problems(self.parameters))
-        if self.mode == "direct" and not (self.response and self.response.output.strip()):
+        if self.mode == "direct" and not self.reading.output.strip():
             yield Problem(("response", "output"), "is required in direct mode: it is what the customer gets")
 
     def secrets(self) -> Iterator[SecretUse]:
-        if self.auth:
-            yield SecretUse(("auth", "secret"), self.auth.secret, origin_of(self.request.url))
+        if auth := self.credential:
+            origin = origin_of(self.request.url)
+            if isinstance(auth, OAuth):
+                # The token is as good as the secret, so neither address may change without it.
+                origin += f" with tokens from {origin_of(auth.token_url)}"
+            yield SecretUse(("auth", "secret"), auth.secret, origin)
+
+    def saved_fields(self) -> tuple[str, ...]:
+        """As the placeholders that read them."""
+        return tuple(placeholder_for(name, scope) for scope, name, _ in self.reading.save.targets())
 
     def compile(self, name: str) -> Tool:
         effect = self.effect or _EFFECTS[self.request.method]
-        return self._as_tool(name, effect, "http", private=self.mode == "direct")
+        needs = ("phone",) if self.request.needs_phone(effect) else ()
+        return self._as_tool(name, effect, "http", needs, private=self.mode == "direct")
+
+
+@lru_cache(maxsize=256)
+def compiled_spec(config: str) -> HttpToolSpec:
+    """The spec that a compiled tool carries."""
+    return msgspec.json.decode(config, type=HttpToolSpec)

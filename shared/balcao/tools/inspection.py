@@ -1,0 +1,18 @@
+"""A call that someone is watching, as in `balcao tool test`."""
+
+from msgspec import Struct
+
+from balcao.tools.contract import OutsideContext
+
+
+class Inspection(Struct):
+    """What an executor saw on the way to its outcome, with secrets masked. It fills in what it has."""
+
+    request: str = ""
+    response: str = ""
+    mapped: dict[str, str] = {}
+    """Each value as JSON text, which may be cut."""
+
+
+class InspectedContext(OutsideContext, frozen=True, kw_only=True):
+    inspection: Inspection
