@@ -1,0 +1,1 @@
+"""HTTP tools from a curl command or an OpenAPI document."""
