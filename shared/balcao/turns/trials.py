@@ -1,0 +1,138 @@
+"""Testing one draft tool by itself. Only `dispatch` reads credentials, so it is a job that is polled."""
+
+from collections.abc import Iterator
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, Struct
+
+from balcao.agents.availability import Availability
+from balcao.channels.outgoing import Outgoing
+from balcao.errors import Invalid, NotFound, Problem
+from balcao.ids import new_id
+from balcao.names import suggest
+from balcao.services import Services
+from balcao.spec import Spec
+from balcao.store.table import Table
+from balcao.tools.contract import Caller, Outcome, Pretence, Save, Tool
+from balcao.tools.inspection import Inspection
+from balcao.tools.local import LocalContext
+from balcao.tools.message.execute import run_message_tool
+from balcao.tools.placeholders import as_text, context_variables_in, sole_placeholder, values_of
+from balcao.turns.dispatch import MAX_CALL_SECONDS
+from balcao.turns.outside import OutsideCall, call_key
+from balcao.validation import problems
+from balcao.workspaces.workspace import Workspace, load_draft
+
+MAX_SECONDS = MAX_CALL_SECONDS + 15
+
+_CALL_ID = "test"
+
+
+class ToolTrial(Spec, frozen=True):
+    arguments: Annotated[dict[str, Any], Meta(description="As the model would give them.")] = {}
+    variables: Annotated[
+        dict[str, Any], Meta(description="By placeholder, such as $phone or $contact.cpf.")
+    ] = {}
+    response: Annotated[
+        Any, Meta(description="Make no call, and take this as its answer. A text is the body as it is.")
+    ] = None
+    live: Annotated[bool, Meta(description="Make the call even if it changes something.")] = False
+
+
+class TrialReport(Struct, frozen=True):
+    id: str
+    status: Literal["pending", "ok", "error", "unknown"]
+    held_back: Annotated[bool, Meta(description="Nothing was sent anywhere.")]
+    request: str = ""
+    response: str = ""
+    mapped: Annotated[dict[str, str], Meta(description="Each value as JSON text.")] = {}
+    saves: Annotated[tuple[Save, ...], Meta(description="What a turn would save. A test does not.")] = ()
+    for_model: str = ""
+    direct: Annotated[str, Meta(description="What the customer would get in direct mode.")] = ""
+    messages: tuple[Outgoing, ...] = ()
+    unset: Annotated[list[str], Meta(description="Variables that it reads and was not given.")] = []
+    milliseconds: int = 0
+
+
+def start_trial(
+    services: Services, table: Table, workspace: Workspace, name: str, trial: ToolTrial
+) -> TrialReport:
+    specs = load_draft(table, workspace).tools
+    if name not in specs:
+        raise NotFound(f'There is no tool named "{name}". {suggest(name, specs)}')
+    tool, trial_id, now = specs[name].compile(name), new_id(), services.clock.now()
+    if found := list(_problems(tool, trial)):
+        raise Invalid(found)
+    if missing := Availability(table, workspace).missing(tool):
+        raise Invalid(f"{name} cannot run yet: {'; '.join(missing)}.")
+    is_message = tool.executor == "message"
+    is_held_back = is_message or trial.response is not None or not (tool.effect == "read" or trial.live)
+    call = OutsideCall(
+        id=_CALL_ID,
+        index=0,
+        tool=tool,
+        arguments=trial.arguments,
+        caller=_caller(_conversation_id(trial_id), trial.variables),
+        deadline=now + MAX_SECONDS,
+        pretence=Pretence(trial.response) if is_held_back else None,
+        inspection=Inspection(),
+    )
+    if is_message:
+        call.outcome = run_message_tool(
+            tool, call.arguments, LocalContext(call.caller, workspace, table, now)
+        )
+    table.commit([call])
+    if not is_message:
+        # The state machine ends by waking this conversation, which does not exist, so nothing follows.
+        conversation_id = call.caller.conversation_id
+        services.workflows.start(conversation_id, workspace.name, conversation_id, [call.id])
+    return _report(trial_id, call, call.outcome)
+
+
+def trial_report(table: Table, trial_id: str, now: float) -> TrialReport:
+    call = table.get(OutsideCall, call_key(_conversation_id(trial_id), _CALL_ID))
+    if call is None or now >= call.expires_at():
+        raise NotFound("There is no such test. One is kept for a day.")
+    abandoned = call.outcome_if_abandoned() if now > call.deadline + 1 else None
+    return _report(trial_id, call, call.outcome or abandoned)
+
+
+def _conversation_id(trial_id: str) -> str:
+    return f"trial-{trial_id}"
+
+
+def _problems(tool: Tool, trial: ToolTrial) -> Iterator[Problem]:
+    yield from (problem.under("arguments") for problem in problems(tool.parameters, trial.arguments))
+    for name in trial.variables:
+        if not (sole_placeholder(name) and context_variables_in(name)):
+            yield Problem(("variables", name), f"is not a variable. {suggest(name, tool.variables)}")
+    if trial.live and trial.response is not None:
+        yield Problem(("live",), "cannot go with a given response, which stands in for the call")
+
+
+def _caller(conversation_id: str, variables: dict[str, Any]) -> Caller:
+    values = {context_variables_in(name)[0]: value for name, value in variables.items() if value is not None}
+    # A phone is text, whatever it was typed as.
+    phone, name = (as_text(values.pop(variable, "")) for variable in ("$phone", "$name"))
+    return Caller("", conversation_id, "test-contact", phone, name, values)
+
+
+def _report(trial_id: str, call: OutsideCall, outcome: Outcome | None) -> TrialReport:
+    is_held_back, seen = call.pretence is not None, call.inspection or Inspection()
+    if outcome is None:
+        return TrialReport(trial_id, "pending", is_held_back)
+    values = values_of({}, call.caller)
+    return TrialReport(
+        id=trial_id,
+        status=outcome.status,
+        held_back=is_held_back,
+        request=seen.request or outcome.shown,
+        response=seen.response,
+        mapped=seen.mapped,
+        saves=outcome.saves,
+        for_model=outcome.content,
+        direct=outcome.direct,
+        messages=outcome.messages,
+        unset=[name for name in call.tool.variables if values.get(name, "") == ""],
+        milliseconds=call.milliseconds,
+    )
