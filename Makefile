@@ -10,7 +10,8 @@ run: .venv/.runtime
 	@$(BIN)/balcao dev $(ARGS)
 
 test: .venv/.development
-	$(BIN)/pytest
+# Most of the time goes on waiting for leases and quiet periods, so three stacks pay even on two cores.
+	$(BIN)/pytest --quiet --numprocesses 3 --dist loadfile
 
 lint: .venv/.development
 	$(BIN)/ruff check .

@@ -34,7 +34,7 @@ tools:
     type: http
     description: Consulta a situação e a entrega de um pedido já feito. Não use para pedidos novos.
     parameters:
-      numero: {type: string, description: Número do pedido informado pelo cliente, required: true}
+      numero: {type: string, description: Número do pedido, required: true, from_conversation: true}
     request:
       url: https://erp.example/pedidos/$tool.{{numero}}
       # The phone comes from the conversation, so the shop's system can refuse other customers' orders.
@@ -43,14 +43,20 @@ tools:
     response:
       map: {numero: $.pedido.número, situacao: $.pedido.situação, entrega: $.pedido.entrega}
       output: "Pedido $tool.{{numero}}: $tool.{{situacao}}. Entrega: $tool.{{entrega}}."
+  enviar_localizacao:
+    type: message
+    description: Envia o endereço da loja no mapa. Use quando o cliente perguntar onde fica a loja.
+    messages:
+      - {type: location, latitude: -16.6799, longitude: -49.255, name: Casa Ipê, address: "Rua 9, 120, Goiânia"}
 
 agents:
   bia:
     model: main
     instructions: |
       Você é a Bia, atendente da Casa Ipê, uma loja de móveis. Seja breve e cordial.
-      Para dúvidas sobre um pedido, peça o número e use consultar_pedido.
+      Para dúvidas sobre um pedido, peça o número e use {{tool:consultar_pedido}}.
       Quando o cliente pedir um orçamento, abra um negócio e mova-o para Orçamento.
       Quando ele fechar a compra, mova o negócio para Ganho; se desistir, para Perdido.
-    tools: [consultar_pedido, current_datetime]
+    tools: [consultar_pedido, current_datetime, enviar_localizacao]
+    skills: [cliente-insatisfeito]
     fallback_message: Tive um problema aqui. Já avisei a equipe.

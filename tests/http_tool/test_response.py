@@ -8,8 +8,8 @@ import pytest
 
 from balcao.local.server import json_response
 from balcao.net.transport import OutcomeLost, Response
-from balcao.tools.contract import MAX_RESULT_CHARACTERS, Outcome
-from balcao.tools.http.response import MAX_EXCERPT_CHARACTERS, SENT_DIRECTLY
+from balcao.tools.contract import MAX_RESULT_CHARACTERS, SENT_DIRECTLY, Outcome
+from balcao.tools.http.response import MAX_EXCERPT_CHARACTERS
 from tests.http_tool.support import BEARER, SECRET, Remote, spec_of, text_response
 
 A_AND_B = {"map": {"a": "$.a", "b": "$.b"}, "output": "$tool.{{a}} / $tool.{{b}}"}

@@ -283,7 +283,7 @@ def test_a_lookup_is_not_invoked_without_the_operators_leave_or_the_phone_that_i
     assert (outcome.status, puppet.events) == ("error", [])
 
 
-@pytest.mark.parametrize(("response", "content"), [(None, "this is a test"), ({"result": "R$ 10"}, "R$ 10")])
+@pytest.mark.parametrize(("response", "content"), [(None, "This is a test"), ({"result": "R$ 10"}, "R$ 10")])
 def test_a_test_chat_shows_the_event_and_invokes_nothing(puppet, response, content):
     outcome = puppet.run(given={"pretence": Pretence(response)})
 

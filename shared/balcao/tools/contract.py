@@ -16,6 +16,8 @@ Effect = Literal["read", "idempotent", "write"]
 Arguments = dict[str, Any]
 
 MAX_RESULT_CHARACTERS = 12_000
+SENT_DIRECTLY = "The result was sent to the customer. You cannot see it, and need not repeat it."
+NOT_MADE = "This is a test, so the call was not made. Take it as successful, and do not make up any details."
 
 
 class Tool(Struct, frozen=True, omit_defaults=True):
@@ -71,6 +73,10 @@ class Retry(Spec, frozen=True):
         float, Meta(ge=0, le=10, description="Before the second try. Each later wait is four times longer.")
     ] = 0.25
 
+    def pauses(self) -> list[float]:
+        """One before each try but the first."""
+        return [self.wait_seconds * 4**number for number in range(self.attempts - 1)]
+
 
 class Pretence(Struct, frozen=True):
     """Test chat: the call is not made. `response` stands for what the other system would answer."""
@@ -115,3 +121,8 @@ def clip(content: str, limit: int = MAX_RESULT_CHARACTERS) -> str:
     if len(content) <= limit:
         return content
     return f"{content[:limit]}\n[Cut: these are the first {limit} of {len(content)} characters.]"
+
+
+def sent_directly(text: str) -> Outcome:
+    cut = "…" if len(text) > MAX_RESULT_CHARACTERS else ""
+    return Outcome("ok", SENT_DIRECTLY, direct=text[:MAX_RESULT_CHARACTERS] + cut)

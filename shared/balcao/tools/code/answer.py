@@ -4,8 +4,9 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import UNSET, Meta, Struct
+from msgspec.structs import replace
 
-from balcao.tools.contract import MAX_RESULT_CHARACTERS, Outcome, Save, clip
+from balcao.tools.contract import Outcome, Save, clip, sent_directly
 from balcao.tools.placeholders import FIELD_NAME, as_text
 
 MAX_ANSWER_BYTES = 2_000_000
@@ -38,9 +39,7 @@ def outcome_of(payload: bytes, is_direct: bool) -> Outcome:
         return Outcome("ok", clip(text) or "It succeeded, with an empty result.", saves=saves, values=values)
     if not (text and isinstance(answer.result, str)):
         raise Malformed("its result is not a text, so nothing was sent to the customer")
-    if len(text) > MAX_RESULT_CHARACTERS:
-        text = f"{text[:MAX_RESULT_CHARACTERS]}…"
-    return Outcome("ok", "The customer was sent the result, which you cannot see.", direct=text, saves=saves)
+    return replace(sent_directly(text), saves=saves)
 
 
 def _decode(payload: bytes) -> _Answer:

@@ -8,7 +8,7 @@ from balcao.tools.code.answer import Malformed, outcome_of
 from balcao.tools.code.event import event_for
 from balcao.tools.code.invoker import InvokeFailed, Invoker
 from balcao.tools.code.spec import CodeToolSpec
-from balcao.tools.contract import Arguments, Outcome, OutsideContext, Pretence, Tool
+from balcao.tools.contract import NOT_MADE, Arguments, Outcome, OutsideContext, Pretence, Tool
 
 _SHORTEST_TRY_SECONDS = 0.5
 
@@ -36,7 +36,7 @@ def run_code_tool(invoker: Invoker, tool: Tool, arguments: Arguments, context: O
 
 def _pretend(spec: CodeToolSpec, pretence: Pretence) -> Outcome:
     if pretence.response is None:
-        return Outcome("ok", "The function was not run, because this is a test. There is no result.")
+        return Outcome("ok", NOT_MADE)
     return _read(spec, msgspec.json.encode(pretence.response))
 
 
@@ -44,8 +44,7 @@ def _invoke(invoker: Invoker, spec: CodeToolSpec, event: bytes, context: Outside
     clock, retry = context.clock, context.retry
     deadline = min(context.deadline, clock.now() + spec.timeout_seconds)
     failure = InvokeFailed("had no time left to run", may_have_run=False, may_pass=False)
-    pause = 0.0
-    for attempt in range(1 if spec.effect == "write" else retry.attempts):
+    for pause in [0] if spec.effect == "write" else [0, *retry.pauses()]:
         if clock.now() + pause + _SHORTEST_TRY_SECONDS > deadline:
             break
         clock.sleep(pause)
@@ -56,7 +55,6 @@ def _invoke(invoker: Invoker, spec: CodeToolSpec, event: bytes, context: Outside
             failure = latest
         if not failure.may_pass:
             break
-        pause = retry.wait_seconds * 4**attempt
     raise failure
 
 

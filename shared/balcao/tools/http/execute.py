@@ -7,7 +7,7 @@ from urllib.parse import quote
 from msgspec.structs import replace
 
 from balcao.net.transport import Blocked, OutcomeLost, Request, Response, TooLarge, TransportError
-from balcao.tools.contract import Arguments, Caller, Effect, Outcome, OutsideContext, Tool, clip
+from balcao.tools.contract import NOT_MADE, Arguments, Caller, Effect, Outcome, OutsideContext, Tool, clip
 from balcao.tools.http.credentials import Sender
 from balcao.tools.http.masking import masker
 from balcao.tools.http.oauth import NoToken
@@ -21,7 +21,6 @@ from balcao.tools.inspection import InspectedContext
 from balcao.tools.placeholders import as_json, as_text, field_of, values_of
 
 MAX_RESPONSE_BYTES = 2_000_000
-NOT_MADE = "This is a test, so the call was not made. Take it as successful, and do not make up any details."
 
 _UNAVAILABLE = "The system is unavailable for now. Tell the customer, and do not make up a result."
 _MISCONFIGURED = "The tool is set up wrongly, so calling it again will not help. Tell the customer."

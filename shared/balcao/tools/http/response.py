@@ -9,13 +9,12 @@ from functools import cached_property, lru_cache
 from typing import Any, Self
 
 from balcao.net.transport import Response
-from balcao.tools.contract import MAX_RESULT_CHARACTERS, Arguments, Caller, Outcome, clip
+from balcao.tools.contract import Arguments, Caller, Outcome, clip, sent_directly
 from balcao.tools.http.json_path import JsonPath
 from balcao.tools.http.spec import HttpToolSpec
 from balcao.tools.placeholders import as_json, as_text, fill, placeholder_for, placeholders_in, values_of
 
 MAX_EXCERPT_CHARACTERS = 1000
-SENT_DIRECTLY = "The result was sent to the customer. You cannot see it, and need not repeat it."
 
 _CHARSETS = {"iso-8859-1": "cp1252", "latin1": "cp1252", "windows-1252": "cp1252", "utf-16": "utf-16"}
 _json_path = lru_cache(maxsize=512)(JsonPath)
@@ -89,8 +88,7 @@ class Answer:
             return Outcome("ok", clip(text) + note or "The request succeeded, and the output was empty.")
         if missing or not text:
             raise Unusable("its answer lacks a value that the message needs")
-        cut = "…" if len(text) > MAX_RESULT_CHARACTERS else ""
-        return Outcome("ok", SENT_DIRECTLY, direct=text[:MAX_RESULT_CHARACTERS] + cut)
+        return sent_directly(text)
 
     def _mapped(self, names: list[str]) -> dict[str, Any]:
         if not names:

@@ -19,7 +19,7 @@ class Tries(NamedTuple):
 
 def send(request: Request, effect: Effect, context: OutsideContext) -> Tries:
     tries = Tries(NotSent("there was no time left for it"))
-    pauses = (context.retry.wait_seconds * 4**number for number in range(context.retry.attempts - 1))
+    pauses = iter(context.retry.pauses())
     while (seconds_left := context.deadline - context.clock.now()) > 0:
         result: Response | TransportError
         try:
