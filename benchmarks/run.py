@@ -39,6 +39,7 @@ TURNS_PER_PROCESS = 10
 @click.option("--rounds", type=click.IntRange(min=2), default=21, show_default=True)
 @click.option("--python", default=sys.executable, help="The interpreter for both sides. Default: this one.")
 def main(json_file: Path | None, rounds: int, python: str) -> None:
+    os.environ["POWERTOOLS_METRICS_DISABLED"] = "true"  # for this process, which only sets the scene
     """Measure the turn function beside Agno."""
     model = ScriptedModel()
     with contenders(python, model) as (ours, peer):

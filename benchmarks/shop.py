@@ -8,7 +8,7 @@ import msgspec
 from msgspec.structs import replace
 
 from balcao.agents.snapshot import load_snapshot
-from balcao.channels.interface import Identity, Incoming
+from balcao.channels.interface import Identity, Incoming, Update
 from balcao.cli.client import Api
 from balcao.conversations.intake import take_in
 from balcao.conversations.records import Conversation, conversation_key
@@ -88,7 +88,9 @@ class Shop:
             wants_answer=True,
         )
         with _without_logs():
-            (conversation,) = take_in(self._table, self._settings, CHANNEL, NUMBER, [message], now)
+            touched: dict[str, Conversation] = {}
+        take_in(self._table, self._settings, CHANNEL, Update(NUMBER, [message], []), now, touched)
+        (conversation,) = touched.values()
         return conversation
 
 

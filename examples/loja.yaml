@@ -43,7 +43,7 @@ tools:
     response:
       map: {numero: $.pedido.número, situacao: $.pedido.situação, entrega: $.pedido.entrega}
       output: "Pedido $tool.{{numero}}: $tool.{{situacao}}. Entrega: $tool.{{entrega}}."
-  enviar_localizacao:
+  endereco_da_loja:
     type: message
     description: Envia o endereço da loja no mapa. Use quando o cliente perguntar onde fica a loja.
     messages:
@@ -57,6 +57,6 @@ agents:
       Para dúvidas sobre um pedido, peça o número e use {{tool:consultar_pedido}}.
       Quando o cliente pedir um orçamento, abra um negócio e mova-o para Orçamento.
       Quando ele fechar a compra, mova o negócio para Ganho; se desistir, para Perdido.
-    tools: [consultar_pedido, current_datetime, enviar_localizacao]
+    tools: [consultar_pedido, current_datetime, endereco_da_loja]
     skills: [cliente-insatisfeito]
     fallback_message: Tive um problema aqui. Já avisei a equipe.

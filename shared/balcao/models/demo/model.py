@@ -91,7 +91,7 @@ class _Script:
                 lines.append(str(reason))
         if calls:
             return AssistantMessage(calls=tuple(calls))
-        return AssistantMessage("\n\n".join([*(lines or [self._small_talk()]), self._say("label")]))
+        return AssistantMessage("\n\n".join([*(lines or [self._small_talk()]), self._say("label")]).strip())
 
     def _wishes(self) -> list[Wish]:
         wishes = wishes_in(self._texts[0], self._prompt.tools) or self._follow_up()
@@ -128,7 +128,11 @@ class _Script:
         for name in required:
             numeric = schema["properties"].get(name, {}).get("type") in ("integer", "number")
             arguments[name] = int(number) if numeric and re.fullmatch(r"\d{1,18}", number) else number
-        return self._say("result", result=_readable(self._call(tool.name, arguments)))
+        result = self._call(tool.name, arguments)
+        # Message and direct-mode tools have answered already, and their result is a note to the model.
+        return (
+            "" if "sent to the customer" in result.lower() else self._say("result", result=_readable(result))
+        )
 
     def _place_deal(self, intent: str) -> str:
         pipelines = _pipelines(self._prompt.system)
@@ -211,10 +215,9 @@ def _customer_text(turn: list[Message]) -> str:
 def _pipelines(system: str) -> dict[str, list[str]]:
     pipelines = {}
     for line in system.partition(PIPELINES_HEADING)[2].splitlines():
-        if not line.startswith("- "):
-            break
-        name, _, stages = line[2:].partition(": ")
-        pipelines[name] = stages.split(" > ")
+        if line.startswith("- "):
+            name, _, stages = line[2:].partition(": ")
+            pipelines[name] = stages.split(" > ")
     return pipelines
 
 
