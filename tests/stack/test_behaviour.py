@@ -157,3 +157,39 @@ def test_a_reference_in_the_prompt_becomes_the_name_that_the_model_knows(busines
 
     asked = business.model.requests[0]
     assert asked.system.startswith(f"Use {asked.offered[0]} e depois move_deal.")
+
+
+@pytest.mark.parametrize(
+    ("said", "value", "runs"),
+    [
+        ("R$ 150,00", 15000, False),
+        ("R$ 1.500,50", 1500.5, True),
+        ("pedido 105", 10.5, False),
+        ("R$ 1.500", 1500, True),
+    ],
+)
+def test_an_amount_from_the_conversation_is_compared_by_its_value(business, said, value, runs):
+    business.document["tools"]["cobrar"]["parameters"] = {
+        "numero": {"type": "number", "from_conversation": True}
+    }
+    business.publish()
+
+    results_of(business, call("cobrar", numero=value), text=said)
+
+    assert bool(business.erp.requests) == runs
+
+
+def test_an_invented_value_is_not_made_real_by_storing_it_and_reading_it_back(business):
+    business.document["tools"]["cobrar"]["parameters"] = {
+        "numero": {"type": "string", "from_conversation": True}
+    }
+    business.publish()
+
+    results_of(
+        business,
+        call("create_deal", title="Pedido 88888"),
+        call("get_contact"),
+        call("cobrar", numero="88888"),
+    )
+
+    assert business.erp.requests == []

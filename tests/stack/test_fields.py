@@ -104,3 +104,37 @@ def test_a_field_saved_in_direct_mode_reaches_the_customer_and_no_model_trace_or
     assert "480123" not in json.dumps(
         [[asked.body for asked in leads.model.requests], traces, customer.trace()]
     )
+
+
+@pytest.fixture
+def two_leads(leads):
+    leads.document["tools"]["atualizar_lead"]["request"].pop("body")
+    leads.publish()
+    leads.erp.answer = lambda request: json_response({"leads": [{"id": request.url[-9], "situação": "frio"}]})
+    return leads
+
+
+def updated(leads):
+    return [request.url for request in leads.erp.requests if request.method == "PATCH"]
+
+
+def test_the_same_arguments_with_another_saved_id_are_another_call(two_leads):
+    update = call("atualizar_lead", situacao="quente")
+    two_leads.model.will(
+        [call("buscar_lead", email="a@x.com"), update, update, call("buscar_lead", email="b@x.com"), update]
+    )
+
+    two_leads.customer().asks("atualize a@x.com e b@x.com")
+
+    assert updated(two_leads) == ["/leads/a", "/leads/b"]
+
+
+def test_a_lookup_that_is_refused_leaves_no_earlier_record_to_be_changed(two_leads):
+    update = call("atualizar_lead", situacao="quente")
+    two_leads.model.will(
+        [call("buscar_lead", email="a@x.com"), call("buscar_lead", email=["b@x.com"]), update]
+    )
+
+    two_leads.customer().asks("veja a@x.com, e atualize b@x.com")
+
+    assert two_leads.erp.methods() == ["GET"]

@@ -5,61 +5,11 @@ import pytest
 
 from balcao.drafts.checks import checked_spec
 from balcao.errors import Invalid
-from balcao.ids import new_id
 from balcao.local.server import json_response
 from tests.support.business import FALLBACK, eventually
 from tests.support.doomed import Doomed
+from tests.support.outputs import events_of, with_output
 from tests.support.scripted import Held, call
-
-VARIABLES = {"area": {"type": "string", "required": True}, "valor": {"type": "number"}}
-
-
-def with_output(business, **branches):
-    business.document["tools"]["concluir"] = {
-        "type": "output",
-        "description": "Encerra a triagem.",
-        "parameters": VARIABLES,
-        "branches": {name: {"when": f"O caso é {name}.", "steps": steps} for name, steps in branches.items()},
-    }
-    business.document["agents"]["aurora"] = {"model": "main", "instructions": "Você é a Aurora."}
-    business.agent["tools"] = ["concluir", "cobrar"]
-    return business
-
-
-def events_of(business):
-    """What a user's own rule on the stack's bus receives."""
-    aws, name = business.stack.clients.call, new_id()
-    bus = business.stack.deployment.variables["BALCAO_EVENT_BUS"]
-    queue = aws("sqs", "create_queue", QueueName=name)["QueueUrl"]
-    policy = {
-        "Statement": [
-            {
-                "Effect": "Allow",
-                "Principal": {"Service": "events.amazonaws.com"},
-                "Action": "sqs:SendMessage",
-                "Resource": "*",
-            }
-        ]
-    }
-    aws("sqs", "set_queue_attributes", QueueUrl=queue, Attributes={"Policy": json.dumps(policy)})
-    arn = aws("sqs", "get_queue_attributes", QueueUrl=queue, AttributeNames=["QueueArn"])["Attributes"][
-        "QueueArn"
-    ]
-    pattern = {
-        "source": ["balcao"],
-        "detail-type": ["Output taken"],
-        "detail": {"workspace": [business.name]},
-    }
-    aws("events", "put_rule", Name=name, EventBusName=bus, EventPattern=json.dumps(pattern))
-    aws("events", "put_targets", Rule=name, EventBusName=bus, Targets=[{"Id": "1", "Arn": arn}])
-    received = []
-
-    def so_far():
-        while batch := aws("sqs", "receive_message", QueueUrl=queue, MaxNumberOfMessages=10).get("Messages"):
-            received.extend(json.loads(message["Body"])["detail"] for message in batch)
-        return received
-
-    return so_far
 
 
 def test_an_output_ends_the_run_takes_its_branch_and_publishes_an_event(business):
@@ -108,6 +58,7 @@ def test_an_output_ends_the_run_takes_its_branch_and_publishes_an_event(business
         ({"if": "$tool.area", "contains": "trab"}, {}, "não"),
         ({"if": "$tool.area", "above": 1234}, {"area": "R$ 1.234,56"}, "sim"),
         ({"if": "$tool.area", "above": 2}, {"area": "1.234"}, FALLBACK),
+        ({"if": "$tool.area", "above": 2}, {"area": "1,500"}, FALLBACK),
         ({"if": "$contact.vip"}, {}, "não"),
     ],
 )
@@ -180,6 +131,45 @@ def test_a_branch_hands_the_conversation_to_staff_with_one_notice(business):
     assert customer.conversation["paused_until"]
 
 
+def test_staff_get_the_conversation_even_if_its_notice_is_refused(business):
+    with_output(business, unico=[{"hand_to": "human"}]).publish()
+    business.model.will(call("concluir", area="x"))
+    customer = business.customer()
+    business.stack.whatsapp.fail_next(customer.identity, 131026)
+
+    assert customer.asks("quero uma pessoa") == customer.asks("alô?") == []
+    assert sorted(business.alerts()) == ["handoff", "send_failed"]
+
+
+def test_a_branch_passes_a_numeric_id_as_text_and_does_not_win_a_deal_twice(business):
+    steps = [
+        {"call": "consultar_pedido", "with": {"numero": 731}, "keep": ["status"]},
+        {"call": "cobrar", "with": {"numero": "$tool.status"}},
+        {"move_stage": "Ganho"},
+        {"send": "Fechado."},
+    ]
+    with_output(business, unico=steps).publish()
+    business.erp.answer = lambda _: json_response({"pedido": {"status": 42}})
+    business.model.will(
+        [call("create_deal", title="Sofá"), call("move_deal", stage="Ganho"), call("concluir", area="x")]
+    )
+    customer = business.customer()
+
+    assert customer.asks("oi") == ["Fechado."]
+    assert json.loads(business.erp.requests[1].body)["pedido"] == "42"
+    assert [deal["title"] for deal in customer.contact()["deals"]] == ["Sofá"]
+
+
+def test_a_branch_cannot_feed_an_invented_value_to_a_parameter_that_refuses_them(new_business):
+    business = with_output(new_business(), unico=[{"call": "cobrar", "with": {"numero": "$tool.area"}}])
+    business.document["tools"]["cobrar"]["parameters"] = {
+        "numero": {"type": "string", "from_conversation": True}
+    }
+
+    with pytest.raises(Invalid, match="area needs from_conversation: true as well"):
+        checked_spec(business.document)
+
+
 def test_a_branch_that_sends_nothing_does_not_leave_the_customer_in_silence(business):
     with_output(business, unico=[{"tag": "quente"}]).publish()
     business.model.will(call("concluir", area="x"), "Anotado.")
@@ -248,6 +238,7 @@ def test_a_worker_that_dies_anywhere_in_a_branch_repeats_none_of_its_steps(busin
             [{"call": "consultar_pedido", "with": {"numero": "1"}, "keep": ["statu"]}],
             'Did you mean "status"?',
         ),
+        ([{"call": "cobrar", "with": {"numero": ["1"]}}], "steps[0].with.numero: must be text"),
         ([{"move_stage": "Negocio"}], 'Did you mean "Negociação"?'),
         ([{"if": "$tool.valor > 3", "then": [{"tag": "a"}]}], "steps[0].if: must be one variable"),
         (

@@ -3,9 +3,14 @@
 import pytest
 from click.testing import CliRunner
 
+from balcao.cli.client import Api
 from balcao.cli.main import main
-from balcao.errors import Invalid
-from tests.stack.test_output_tool import events_of, with_output
+from balcao.errors import Forbidden, Invalid
+from balcao.tools.code.execute import run_code_tool
+from balcao.tools.code.spec import CodeToolSpec
+from balcao.tools.contract import Caller, OutsideContext, Pretence
+from tests.support.business import eventually
+from tests.support.outputs import events_of, with_output
 from tests.support.scripted import call
 
 
@@ -80,3 +85,47 @@ def test_a_handover_reaches_the_other_agents_draft(business):
     business.model.will(call("concluir", area="x"), lambda asked: asked.system.partition("\n")[0])
 
     assert "sofia> Um momento.\naurora> Você é a Aurora." in chat(business)
+
+
+def granted(business, *permissions):
+    key = business.api.post("keys", name="guest", grants={"sofia": list(permissions)})
+    return Api(business.api.url, key["token"])
+
+
+def test_a_grant_on_one_agent_opens_neither_anothers_test_chat_nor_its_draft(business):
+    with_output(business, unico=[{"hand_to": "aurora"}]).apply()
+    business.api.post("agents", "aurora", "publish")
+    business.apply(document={"agents": {"aurora": {"instructions": "Rascunho secreto."}}})
+    theirs = business.api.post("agents", "aurora", "chat", text="oi")["conversation_id"]
+    eventually(lambda: not business.api.get("conversations", theirs)["busy"])
+    guest = granted(business, "agents.write")
+    business.model.will(call("concluir", area="x"))
+
+    with pytest.raises(Invalid, match="another agent"):
+        guest.post("agents", "sofia", "chat", text="oi", conversation_id=theirs)
+    mine = guest.post("agents", "sofia", "chat", text="oi")["conversation_id"]
+
+    eventually(lambda: not guest.get("conversations", mine)["busy"])
+    assert business.model.requests[-1].system.startswith("Você é a Aurora.")
+
+
+def test_a_new_call_step_is_a_link_and_needs_the_right_to_edit_the_agent(business):
+    with_output(business, unico=[{"tag": "a"}]).apply()
+    tool = with_output(business, unico=[{"call": "consultar_pedido", "with": {"numero": "1"}}]).document[
+        "tools"
+    ]["concluir"]
+
+    with pytest.raises(Forbidden, match=r"agents\.write"):
+        granted(business, "tools.write").post("workspace", "apply", document={"tools": {"concluir": tool}})
+
+
+def test_a_held_back_direct_code_call_shows_no_fields_value():
+    spec = CodeToolSpec("Paga.", function="balcao-tool-pagar", mode="direct", context=["$contact.saldo"])
+    caller = Caller("sofia", "cv", "ct", values={"$contact.{{saldo}}": "9876"})
+    context = OutsideContext(
+        caller, "key", 0, None, None, None, pretence=Pretence(), functions=lambda: [spec.function]
+    )
+
+    shown = run_code_tool(None, spec.compile("pagar"), {}, context).shown
+
+    assert ("saldo" in shown, "9876" in shown) == (True, False)

@@ -18,6 +18,7 @@ from balcao.names import suggest
 from balcao.services import Services
 from balcao.store.table import Table
 from balcao.tools.output.spec import HUMAN, OutputToolSpec
+from balcao.workspaces.permissions import Principal
 from balcao.workspaces.spec import WorkspaceSpec
 from balcao.workspaces.workspace import Workspace, load_draft
 
@@ -35,16 +36,24 @@ def rehearse(
     text: str,
     conversation_id: str,
     *,
+    principal: Principal,
     live: bool,
     responses: dict[str, Any],
 ) -> Conversation:
     """Says `text` to the draft as it is now, in a new test chat unless one is named."""
     now, draft = services.clock.now(), load_draft(table, workspace)
     conversation = load_conversation(table, conversation_id) if conversation_id else None
-    if conversation and conversation.channel != TEST_CHANNEL:
+    if conversation and not conversation.rehearsal:
         raise Invalid([Problem(("conversation_id",), "is a customer's conversation, not a test chat")])
+    if conversation and conversation.rehearsal and conversation.rehearsal.agent != agent:
+        raise Invalid([Problem(("conversation_id",), "is a test chat with another agent")])
     _check_responses(draft, responses)
-    snapshots = {name: freeze_draft(table, workspace, name, now) for name in _reachable(draft, agent)}
+    # An agent whose draft is not theirs to try answers as it would a customer.
+    snapshots = {name: str(number) for name, number in workspace.published.items()} | {
+        name: freeze_draft(table, workspace, name, now)
+        for name in _reachable(draft, agent)
+        if principal.holds("agents.write", name)
+    }
     if conversation is None:
         contact = Contact(
             id=new_id(f"{THROWAWAY}ct_"), created_at=now, name=TESTER.name, phone=f"+{TESTER.phone}"

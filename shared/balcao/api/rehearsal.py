@@ -34,6 +34,7 @@ def chat_with_draft(access: Access, agent: str, given: TestMessage) -> TestChat:
         agent,
         given.text,
         given.conversation_id,
+        principal=access.principal,
         live=given.live,
         responses=given.responses,
     )

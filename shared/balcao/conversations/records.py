@@ -50,6 +50,7 @@ class Turn(Struct, omit_defaults=True):
     handoff: Handoff | None = None
     queued: int = 0
     outbox: list[str] = []
+    hand_to: str = ""
     ending: tuple[Ending, str] | None = None
     """How and why the turn ends once its outbox is empty."""
 
@@ -76,7 +77,7 @@ class Rehearsal(Struct, frozen=True):
 
     agent: str
     snapshots: dict[str, str]
-    """The frozen draft of each agent that it can reach."""
+    """By agent: the frozen draft, or what is published."""
     live: bool
     """Outside calls that write are really made."""
     responses: dict[str, Any]

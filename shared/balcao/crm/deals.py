@@ -101,12 +101,10 @@ def place_in_stage(context: LocalContext, stage: str, pipeline: str) -> Struct:
         if any(fold(known.name) == fold(stage) for known in candidate.all_stages())
     ]
     pipeline = _pipeline_named(workspace, pipeline or (having[0] if len(having) == 1 else ""))
-    deals = [
-        d
-        for d in open_deals(workspace, load_deals(context.table, contact))
-        if fold(d.pipeline) == fold(pipeline)
-    ]
-    if deals:
+    deals = [deal for deal in load_deals(context.table, contact) if fold(deal.pipeline) == fold(pipeline)]
+    # The model may have closed the deal just before taking the branch.
+    already_there = [deal for deal in deals[-1:] if fold(deal.stage) == fold(stage)]
+    if deals := open_deals(workspace, deals) or already_there:
         return move_deal.run(context, DealMove(stage, deals[-1].id))
     return create_deal.run(context, NewDeal(contact.name.strip() or pipeline, pipeline, stage))
 

@@ -87,6 +87,7 @@ def edit_refusals(before: Reach, after: Reach, changes: Iterable[Change]) -> Ite
             yield from _link_refusals(after, path, old, new)
         elif isinstance(new, OutputToolSpec):
             yield from _handover_refusals(principal, path, old, new)
+            yield from _call_refusals(after, path, old, new)
 
 
 def secret_refusals(principal: Principal, supplied: Iterable[SecretUse]) -> Iterator[Problem]:
@@ -125,3 +126,13 @@ def _handover_refusals(
 
 def _names(section: object) -> Iterable[str]:
     return section if isinstance(section, dict) else ()
+
+
+def _call_refusals(after: Reach, path: Path, old: object, new: OutputToolSpec) -> Iterator[Problem]:
+    """A new `call` step links its tool to every agent that has the output tool."""
+    known = old.called_tools() if isinstance(old, OutputToolSpec) else []
+    for place, step, _ in new.steps():
+        for agent in after.agents_using(path) if step.call and step.call not in known else ():
+            yield from after.principal.refusals(
+                f"linking {step.call}", "agents.write", agent, (*path, *place)
+            )

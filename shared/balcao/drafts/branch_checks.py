@@ -6,20 +6,23 @@ from balcao.errors import Problem
 from balcao.names import fold, suggest
 from balcao.tools.http.spec import HttpToolSpec
 from balcao.tools.output.spec import HUMAN, BranchStep, OutputToolSpec
-from balcao.tools.placeholders import placeholders_in
+from balcao.tools.output.values import fitted
+from balcao.tools.parameters import Parameter
+from balcao.tools.placeholders import as_json, placeholder_for, placeholders_in, sole_placeholder
+from balcao.validation import problems
 from balcao.workspaces.spec import ToolSpec, WorkspaceSpec
 
 
 def branch_problems(spec: WorkspaceSpec, tool: OutputToolSpec) -> Iterator[Problem]:
     for path, step, _ in tool.steps():
-        found = [*_call_problems(spec, step, tool.active), *_stage_problems(spec, step)]
+        found = [*_call_problems(spec, step, tool), *_stage_problems(spec, step)]
         if step.hand_to not in (None, HUMAN, *spec.agents):
             advice = suggest(step.hand_to or "", [HUMAN, *spec.agents])
             found.append(Problem(("hand_to",), f'there is no agent named "{step.hand_to}". {advice}'))
         yield from (problem.under(*path) for problem in found)
 
 
-def _call_problems(spec: WorkspaceSpec, step: BranchStep, active: bool) -> Iterator[Problem]:
+def _call_problems(spec: WorkspaceSpec, step: BranchStep, tool: OutputToolSpec) -> Iterator[Problem]:
     if step.call is None:
         return
     called = spec.tools.get(step.call)
@@ -28,11 +31,16 @@ def _call_problems(spec: WorkspaceSpec, step: BranchStep, active: bool) -> Itera
         return
     if isinstance(called, OutputToolSpec):
         yield Problem(("call",), "an output tool cannot call another")
-    elif active and not called.active:
+    elif tool.active and not called.active:
         yield Problem(("call",), f"{step.call} is inactive, so this branch would fail")
     given = step.with_ or {}
-    for name in given:
-        if name not in called.parameters:
+    for name, template in given.items():
+        if name in called.parameters:
+            yield from (
+                Problem(("with", name), m)
+                for m in _argument_mistakes(tool, template, called.parameters[name])
+            )
+        else:
             yield Problem(
                 ("with", name), f"is not a parameter of {step.call}. {suggest(name, called.parameters)}"
             )
@@ -40,6 +48,21 @@ def _call_problems(spec: WorkspaceSpec, step: BranchStep, active: bool) -> Itera
         if parameter.required and name not in given:
             yield Problem(("with", name), f"is required by {step.call}")
     yield from _keep_problems(step, called)
+
+
+def _argument_mistakes(tool: OutputToolSpec, template: object, wanted: Parameter) -> Iterator[str]:
+    used = placeholders_in(as_json(template))
+    if not used:
+        value = fitted({"value": template}, {"value": wanted}).get("value")
+        yield from (problem.message for problem in problems(as_json(wanted.schema()), value))
+    for name, parameter in tool.parameters.items():
+        if placeholder_for(name) not in used:
+            continue
+        if wanted.from_conversation and not parameter.from_conversation:
+            yield f"must come from the conversation, so {name} needs from_conversation: true as well"
+        kinds = {parameter.type if sole_placeholder(template) else "string", wanted.type}
+        if len(kinds) > 1 and kinds & {"list", "object"}:
+            yield f"must be of type {wanted.type}, and {name} is not"
 
 
 def _keep_problems(step: BranchStep, called: ToolSpec) -> Iterator[Problem]:

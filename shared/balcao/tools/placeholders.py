@@ -5,6 +5,8 @@ import re
 from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import Any
 
+from msgspec.structs import replace
+
 from balcao.errors import Path, Problem
 from balcao.names import suggest
 from balcao.tools.contract import Caller
@@ -78,6 +80,13 @@ def as_text(value: object) -> str:
 def context_variables_in(template: str) -> tuple[str, ...]:
     found = (name for name in placeholders_in(template) if name in _WORDS or field_of(name))
     return tuple(dict.fromkeys(found))
+
+
+def without_fields(caller: Caller) -> Caller:
+    """For showing a private tool's call in a trace: the fields that it reads may hold direct-mode results."""
+    return replace(
+        caller, values={name: "private" if field_of(name) else value for name, value in caller.values.items()}
+    )
 
 
 def field_of(placeholder: str) -> tuple[str, str] | None:

@@ -10,7 +10,7 @@ from balcao.ids import digest
 from balcao.models.interface import Call
 from balcao.tools.contract import Arguments, Tool
 from balcao.tools.output.spec import BranchStep, Fields, OutputToolSpec
-from balcao.tools.output.values import NotANumber, filled, holds
+from balcao.tools.output.values import NotANumber, filled, fitted, holds
 from balcao.tools.placeholders import Values, as_json, context_variables_in, values_of
 from balcao.turns.callers import caller_with
 from balcao.turns.calls import Calls
@@ -112,10 +112,10 @@ class Branch:
             return step.as_message_tool(list(given)).compile("send"), given
         values = self._values(step)
         if step.call:
-            arguments = filled(step.with_ or {}, values)
-            return self._snapshot.branch_tools[step.call], {
-                k: v for k, v in arguments.items() if v is not None
-            }
+            arguments = fitted(
+                filled(step.with_ or {}, values), self._snapshot.source.tools[step.call].parameters
+            )
+            return self._snapshot.branch_tools[step.call], arguments
         if step.move_stage:
             return _action("move_stage"), {
                 "stage": filled(step.move_stage, values),

@@ -6,13 +6,22 @@ from typing import Any
 from balcao.conversations.fields import load_conversation_fields
 from balcao.crm.deals import open_deals
 from balcao.crm.records import Field, load_contact, load_deals
-from balcao.tools.contract import Caller
-from balcao.tools.placeholders import DEAL_VARIABLES, field_of
+from balcao.ids import digest
+from balcao.tools.contract import Caller, Tool
+from balcao.tools.placeholders import DEAL_VARIABLES, as_json, field_of
 from balcao.turns.state import TurnState
 
 
 def bare_caller(state: TurnState) -> Caller:
     return Caller(state.turn.agent, state.conversation.id, state.conversation.contact_id)
+
+
+def context_digest(state: TurnState, tool: Tool) -> str:
+    """Of the values that the tool reads and that a turn can change."""
+    if not any(variable in DEAL_VARIABLES or field_of(variable) for variable in tool.variables):
+        return ""
+    values = caller_with(state, tool.variables, tool.private)[0].values
+    return digest(as_json([values.get(variable) for variable in tool.variables]))[:12]
 
 
 def caller_with(state: TurnState, variables: Collection[str], private: bool) -> tuple[Caller, bool]:

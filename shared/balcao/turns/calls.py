@@ -1,6 +1,6 @@
 """Running a step's calls: reads side by side, and each write alone, in the model's order."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -12,13 +12,13 @@ from balcao.conversations.records import Handoff
 from balcao.observability import count
 from balcao.parallel import in_parallel
 from balcao.store.table import Record, retrying
-from balcao.tools.contract import Outcome, Pretence, Tool, clip
+from balcao.tools.contract import Outcome, Pretence, Save, Tool, clip
 from balcao.tools.local import LocalContext, LocalExecutor
 from balcao.tools.placeholders import field_of
-from balcao.turns.callers import bare_caller, caller_with
+from balcao.turns.callers import bare_caller, caller_with, context_digest
 from balcao.turns.journal import Action, Result, Step, steps_with_results
 from balcao.turns.outbox import Outbox
-from balcao.turns.outside import OutsideCall, call_key
+from balcao.turns.outside import OutsideCall, call_key, cleared_on_failure
 from balcao.turns.screening import SUPERSEDED, Cleared, Screen
 from balcao.turns.state import SetAside, TurnState
 from balcao.workspaces.alerts import alert
@@ -111,8 +111,9 @@ class Calls:
             for call in calls:
                 self._take(call)
             state.turn.handoff = None
-            saves = [(save, c.tool.private) for c in calls if c.outcome for save in c.outcome.saves]
-            retrying(lambda: state.commit(with_saves(state.table, bare_caller(state), saves), delete=calls))
+            self._save(
+                [(save, c.tool.private) for c in calls if c.outcome for save in c.outcome.saves], calls
+            )
 
         retrying(attempt)
 
@@ -128,7 +129,9 @@ class Calls:
             state.unsaved.append(alert("call_unknown", state.now(), state.conversation.id, call.tool.name))
         ran = "" if not call.claims else "rehearsal" if call.pretence else "dispatch"
         in_branch = any(isinstance(entry, Action) for entry in state.entries)
-        state.entries.append(Result(call.index, _for_the_journal(outcome, in_branch), call.milliseconds, ran))
+        state.entries.append(
+            Result(call.index, _for_the_journal(outcome, in_branch), call.milliseconds, ran, call.context)
+        )
 
     def _next_wave(self, step: Step, results: dict[int, Result]) -> list[Cleared]:
         """Calls that are turned down get their answer here, and are left out."""
@@ -137,18 +140,26 @@ class Calls:
         for index, call in enumerate(step.message.calls):
             if index in results:
                 continue
-            if len(wave) == MAX_WAVE:
+            tool = self._tools.get(call.name)
+            if wave and (len(wave) == MAX_WAVE or (tool and _must_wait(tool, wave))):
                 break
-            verdict = OUT_OF_TIME if out_of_time else screen.admit(index, call)
-            if isinstance(verdict, Outcome):
-                self._state.entries.append(Result(index, verdict))
-            elif wave and _must_wait(verdict, wave):
-                break
-            else:
+            context = context_digest(self._state, tool) if tool else ""
+            verdict = OUT_OF_TIME if out_of_time else screen.admit(index, call, context)
+            if isinstance(verdict, Cleared):
                 wave.append(verdict)
-                if verdict.tool.effect != "read":
-                    break
+                continue
+            # As when it fails: the next tool must not act on the record that an earlier lookup found.
+            stale = cleared_on_failure(tool) if tool and not screen.repeats_latest_run(call, context) else ()
+            if stale and wave:
+                break
+            self._state.entries.append(Result(index, verdict, context=context))
+            if stale:
+                self._save([(save, False) for save in stale])
         return wave
+
+    def _save(self, saves: list[tuple[Save, bool]], delete: Sequence[Record] = ()) -> None:
+        state = self._state
+        retrying(lambda: state.commit(with_saves(state.table, bare_caller(state), saves), delete))
 
     def _run(self, call: Cleared) -> _Ran:
         state, tool = self._state, call.tool
@@ -162,7 +173,10 @@ class Calls:
         milliseconds = round((state.now() - context.now) * 1000)
         journalled = _for_the_journal(replace(outcome, content=clip(outcome.content)), keep_values=True)
         return _Ran(
-            Result(call.index, journalled, milliseconds, "turn"), context.changes, outcome.messages, sensitive
+            Result(call.index, journalled, milliseconds, "turn", call.context),
+            context.changes,
+            outcome.messages,
+            sensitive,
         )
 
     def _write(self, call: Cleared) -> None:
@@ -196,6 +210,7 @@ class Calls:
                 tool=call.tool,
                 arguments=call.arguments,
                 caller=caller,
+                context=call.context,
                 deadline=self._deadline,
                 retry=self._agent.behaviour.retry,
                 pretence=self._pretence(call.tool),
@@ -222,11 +237,12 @@ class Calls:
         return SetAside()
 
 
-def _must_wait(call: Cleared, wave: list[Cleared]) -> bool:
-    """A write waits for the reads before it, and so does a read of a field that one of them may save."""
-    tool = call.tool
-    twin = tool.private and any((other.tool, other.arguments) == (tool, call.arguments) for other in wave)
-    return tool.effect != "read" or twin or any(map(field_of, tool.variables))
+def _must_wait(tool: Tool, wave: list[Cleared]) -> bool:
+    """Only reads go together, and not one that may read what another saves, or send what another sends."""
+    twin = tool.private and any(other.tool == tool for other in wave)
+    return (
+        twin or any(t.effect != "read" for t in (tool, wave[-1].tool)) or any(map(field_of, tool.variables))
+    )
 
 
 def _for_the_journal(outcome: Outcome, keep_values: bool) -> Outcome:

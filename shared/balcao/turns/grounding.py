@@ -1,52 +1,59 @@
 """Telling a value that came from the conversation from one that the model made up."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import accumulate
 from typing import Any
 
 from balcao.names import fold
 from balcao.turns.journal import Entry, Heard, Step, steps_with_results
 
+SMALLEST_DOCUMENT_NUMBER = 100_000_000  # below it a number is an amount, and its decimal mark matters
+
 _WORD = re.compile(r"\d+|[^\W\d_]+")
 
 
-def is_grounded(value: Any, turns: Iterable[list[Entry]]) -> bool:
-    """Whether each part of the value was written to us, or given by a tool that had not been told it."""
-    sources = [source for entries in turns for source in _sources(entries)]
-    return all(
-        any(_occurs(spellings, text) and not _occurs(spellings, told) for text, told in sources)
-        for spellings in _parts(value)
-    )
+def is_grounded(value: Any, turns: list[list[Entry]]) -> bool:
+    """Whether each part of the value was written to us, or given by a tool before any tool was told it."""
+    return all(_has_source(part, turns) for part in _parts(value))
 
 
-def _sources(entries: list[Entry]) -> Iterator[tuple[str, str]]:
-    """Each text, with what the model had said to get it."""
-    for entry, results in steps_with_results(entries):
-        if isinstance(entry, Heard):
-            yield from ((remark.text, "") for remark in entry.remarks)
-        elif isinstance(entry, Step):
-            for index, result in results.items():
-                if result.outcome.status == "ok":
-                    yield result.outcome.content, entry.message.calls[index].arguments
+def _has_source(part: str | float, turns: list[list[Entry]]) -> bool:
+    """`turns` are oldest first."""
+    was_told = False
+    for entry, results in (paired for entries in turns for paired in steps_with_results(entries)):
+        if isinstance(entry, Heard) and any(_occurs(part, remark.text) for remark in entry.remarks):
+            return True
+        for index, result in sorted(results.items()) if isinstance(entry, Step) else ():
+            assert isinstance(entry, Step)
+            was_told = was_told or (bool(result.ran) and _occurs(part, entry.message.calls[index].arguments))
+            if not was_told and result.outcome.status == "ok" and _occurs(part, result.outcome.content):
+                return True
+    return False
 
 
-def _parts(value: Any) -> Iterator[tuple[str, ...]]:
+def _parts(value: Any) -> Iterator[str | float]:
     if isinstance(value, dict | list):
         for part in value.values() if isinstance(value, dict) else value:
             yield from _parts(part)
-    elif isinstance(value, float):
-        yield f"{value:.2f}", str(value).removesuffix(".0")
     elif value is not None and not isinstance(value, bool):
-        yield (str(value),)
+        yield value
 
 
-def _occurs(spellings: tuple[str, ...], text: str) -> bool:
+def _numbers_in(text: str) -> Iterator[float]:
+    """Each as it would be read in Brazil, and elsewhere."""
+    for written in re.findall(r"[0-9]+(?:[.,][0-9]+)*", text):
+        for group, point in (".,", ",."):
+            if re.fullmatch(rf"([0-9]+|[0-9]{{1,3}}([{group}][0-9]{{3}})+)([{point}][0-9]+)?", written):
+                yield float(written.replace(group, "").replace(point, "."))
+
+
+def _occurs(part: str | float, text: str) -> bool:
     """As whole words, whatever the punctuation: 12345678909 is in 123.456.789-09, but 73 is not in 731."""
-    words = _WORD.findall(fold(text))
+    if isinstance(part, float) or (isinstance(part, int) and abs(part) < SMALLEST_DOCUMENT_NUMBER):
+        return abs(part) in _numbers_in(text)
+    words, wanted = _WORD.findall(fold(text)), "".join(_WORD.findall(fold(str(part))))
     run, edges = "".join(words), {0, *accumulate(map(len, words))}
-    for spelling in spellings:
-        wanted = "".join(_WORD.findall(fold(spelling)))
-        if wanted and any(run.startswith(wanted, edge) and edge + len(wanted) in edges for edge in edges):
-            return True
-    return False
+    return bool(wanted) and any(
+        run.startswith(wanted, edge) and edge + len(wanted) in edges for edge in edges
+    )

@@ -36,9 +36,9 @@ def refuse_handover(state: TurnState, to: str) -> str:
     return f"handover_loop: {to}" if state.hold.work.handovers >= MAX_HANDOVERS else ""
 
 
-def settle_handover(state: TurnState, to: str) -> None:
-    """As a turn ends. `to` is empty if it handed the conversation to nobody."""
-    work, now = state.hold.work, state.now()
+def settle_handover(state: TurnState) -> None:
+    """As a turn ends, whatever became of its notice to the customer."""
+    work, now, to = state.hold.work, state.now(), state.turn.hand_to
     work.handovers = 0 if to in ("", HUMAN) else work.handovers + 1
     if to == HUMAN:
         work.paused_until = now + state.workspace.settings.human_pause_minutes * 60

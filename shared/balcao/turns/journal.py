@@ -86,6 +86,8 @@ class Result(_Entry, frozen=True):
     milliseconds: int = 0
     ran: str = ""
     """Where: "turn", "dispatch", or "rehearsal" if a test chat only pretended. Empty if it was not run."""
+    context: str = ""
+    """Digest of the fields and deal that the tool read: with others, the same arguments are another call."""
 
 
 class Steered(_Entry, frozen=True):

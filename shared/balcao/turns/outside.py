@@ -6,7 +6,7 @@ from msgspec import field
 
 from balcao.conversations.records import conversation_key
 from balcao.store.table import Key, Record
-from balcao.tools.contract import Arguments, Caller, Outcome, Pretence, Retry, Tool
+from balcao.tools.contract import Arguments, Caller, Outcome, Pretence, Retry, Save, Tool
 from balcao.tools.http.saving import saves_on_failure
 from balcao.tools.http.spec import compiled_spec
 from balcao.tools.inspection import Inspection
@@ -27,6 +27,7 @@ class OutsideCall(Record, kw_only=True):
     pretence: Pretence | None = None
     inspection: Inspection | None = None
     """Only for a call that is being tested by itself."""
+    context: str = ""
     claims: int = 0
     outcome: Outcome | None = None
     milliseconds: int = 0
@@ -50,9 +51,11 @@ class OutsideCall(Record, kw_only=True):
 
     def failure(self, status: Literal["error", "unknown"], content: str) -> Outcome:
         """The outcome of a call whose executor gave none."""
-        is_http = self.tool.executor == "http"
-        saves = saves_on_failure(compiled_spec(self.tool.config).reading) if is_http else ()
-        return Outcome(status, content, saves=saves)
+        return Outcome(status, content, saves=cleared_on_failure(self.tool))
+
+
+def cleared_on_failure(tool: Tool) -> tuple[Save, ...]:
+    return saves_on_failure(compiled_spec(tool.config).reading) if tool.executor == "http" else ()
 
 
 def call_key(conversation_id: str, call_id: str) -> Key:

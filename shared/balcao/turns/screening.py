@@ -27,10 +27,14 @@ class Cleared(Struct, frozen=True):
     index: int
     tool: Tool
     arguments: Arguments
+    context: str = ""
+
+
+_Signature = tuple[str, bytes, str]
 
 
 class _Past(Struct):
-    signature: tuple[str, bytes]
+    signature: _Signature
     outcome: Outcome | None
     """None while it is still to run."""
 
@@ -47,13 +51,16 @@ class Screen:
         self._entries, self._earlier = entries, earlier
         self._runs: Counter[str] = Counter()
         self._past: list[_Past] = []
+        self._latest_run: dict[str, _Signature] = {}
         for entry, results in steps_with_results(entries):
             if isinstance(entry, Step):
                 for index, result in sorted(results.items()):
                     if result.outcome != SUPERSEDED:
                         call = entry.message.calls[index]
-                        self._runs[call.name] += bool(result.ran)
-                        self._past.append(_Past(self._signature(call), result.outcome))
+                        self._past.append(_Past(self._signature(call, result.context), result.outcome))
+                        if result.ran:
+                            self._runs[call.name] += 1
+                            self._latest_run[call.name] = self._past[-1].signature
 
     @property
     def limit_reached(self) -> str:
@@ -61,17 +68,22 @@ class Screen:
             return "repeated_calls"
         return "call_limit" if len(self._past) >= self._max_calls else ""
 
-    def admit(self, index: int, call: Call) -> Cleared | Outcome:
+    def admit(self, index: int, call: Call, context: str) -> Cleared | Outcome:
         """Counts the call, and either clears it or gives what the model gets in place of a result."""
-        verdict = self._judge(index, call)
-        self._past.append(_Past(self._signature(call), verdict if isinstance(verdict, Outcome) else None))
+        verdict = self._judge(index, call, context)
+        self._past.append(
+            _Past(self._signature(call, context), verdict if isinstance(verdict, Outcome) else None)
+        )
         self._runs[call.name] += isinstance(verdict, Cleared)
         return verdict
 
-    def _judge(self, index: int, call: Call) -> Cleared | Outcome:
+    def repeats_latest_run(self, call: Call, context: str) -> bool:
+        return self._latest_run.get(call.name) == self._signature(call, context)
+
+    def _judge(self, index: int, call: Call, context: str) -> Cleared | Outcome:
         if len(self._past) >= self._max_calls:
             return OVER_LIMIT
-        signature = self._signature(call)
+        signature = self._signature(call, context)
         same = [past.outcome for past in self._past if past.signature == signature]
         if len(same) >= MAX_IDENTICAL_CALLS:
             return REPEATED
@@ -89,24 +101,27 @@ class Screen:
         for earlier in same if tool.effect == "write" or tool.private else ():
             if earlier and earlier.status != "error":
                 return _not_again(earlier)
-        return self._refusal(tool, arguments) or Cleared(index, tool, arguments)
+        return self._refusal(tool, arguments) or Cleared(index, tool, arguments, context)
 
     def _refusal(self, tool: Tool, arguments: Arguments) -> Outcome | None:
         if self._runs[tool.name] >= self._per_tool.get(tool.name, self._max_calls):
             return Outcome("error", f"Not run: {tool.name} has reached its limit of calls for this turn.")
         for name in tool.grounded:
-            if name in arguments and not is_grounded(arguments[name], [self._entries, *self._earlier()]):
+            if name in arguments and not is_grounded(
+                arguments[name], [*reversed(self._earlier()), self._entries]
+            ):
                 return Outcome(
                     "error",
                     f"Not run: the customer has not given this {name}. Ask them for it, and do not guess.",
                 )
         return None
 
-    def _signature(self, call: Call) -> tuple[str, bytes]:
+    def _signature(self, call: Call, context: str) -> _Signature:
         arguments = _arguments(call, self._tools.get(call.name))
-        return call.name, call.arguments.encode() if arguments is None else msgspec.json.encode(
-            arguments, order="sorted"
+        text = (
+            call.arguments.encode() if arguments is None else msgspec.json.encode(arguments, order="sorted")
         )
+        return call.name, text, context
 
 
 def _arguments(call: Call, tool: Tool | None) -> Arguments | None:

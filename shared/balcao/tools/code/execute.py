@@ -9,6 +9,7 @@ from balcao.tools.code.event import event_for
 from balcao.tools.code.invoker import InvokeFailed, Invoker
 from balcao.tools.code.spec import CodeToolSpec
 from balcao.tools.contract import NOT_MADE, Arguments, Outcome, OutsideContext, Pretence, Tool
+from balcao.tools.placeholders import without_fields
 
 _SHORTEST_TRY_SECONDS = 0.5
 
@@ -24,10 +25,11 @@ def run_code_tool(invoker: Invoker, tool: Tool, arguments: Arguments, context: O
         return Outcome("error", "Not run: the operator has not allowed this tool. Tell the customer.")
     if spec.needs_phone and not context.caller.phone:
         return Outcome("error", "Not run: it needs the customer's phone number, which WhatsApp did not give.")
+    if context.pretence and tool.private:
+        context = replace(context, caller=without_fields(context.caller))
     event = msgspec.json.encode(event_for(tool, arguments, context))
     if context.pretence:
-        shown = f"Invoke {spec.function}\n{event.decode()}"
-        return replace(_pretend(spec, context.pretence), shown=shown)
+        return replace(_pretend(spec, context.pretence), shown=f"Invoke {spec.function}\n{event.decode()}")
     try:
         return _read(spec, _invoke(invoker, spec, event, context))
     except InvokeFailed as failure:

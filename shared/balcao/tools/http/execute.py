@@ -18,7 +18,7 @@ from balcao.tools.http.sending import Tries
 from balcao.tools.http.showing import show_request
 from balcao.tools.http.spec import compiled_spec
 from balcao.tools.inspection import InspectedContext
-from balcao.tools.placeholders import as_json, as_text, field_of, values_of
+from balcao.tools.placeholders import as_json, as_text, values_of, without_fields
 
 MAX_RESPONSE_BYTES = 2_000_000
 
@@ -92,10 +92,7 @@ class _Call:
 
     def _held_back(self, request: Request) -> str:
         if self._is_direct:
-            # This goes in the trace, and the fields that such a tool reads may hold direct-mode results.
-            caller = self._context.caller
-            hidden = {name: "private" for name in caller.values if field_of(name)}
-            request = self._request(replace(caller, values=caller.values | hidden))
+            request = self._request(without_fields(self._context.caller))
         return show_request(request, self._spec.credential)
 
     def _judge(self, tries: Tries, mask: Callable[[str], str]) -> Outcome:

@@ -1,14 +1,16 @@
 """A branch's variables in use: filled into a step, and tested by a condition."""
 
 import re
+from collections.abc import Mapping
 from typing import Any
 
 from balcao.names import fold
 from balcao.tools.output.spec import BranchStep
+from balcao.tools.parameters import Parameter
 from balcao.tools.placeholders import Values, as_text, fill, sole_placeholder
 
-# 1.234 is left out: it is a thousand in Brazil and about one elsewhere.
-_BRAZILIAN_NUMBER = re.compile(r"-?(\d+|\d{1,3}(\.\d{3})+),\d+")
+# 1.234 and 1,234 are left out: each is a thousand in one country and about one in another.
+_BRAZILIAN_NUMBER = re.compile(r"(?!-?[1-9]\d{0,2},\d{3}$)-?(\d+|\d{1,3}(\.\d{3})+),\d+")
 _PLAIN_NUMBER = re.compile(r"(?!-?[1-9]\d{0,2}\.\d{3}$)-?\d+(\.\d+)?")
 
 
@@ -27,6 +29,18 @@ def filled(template: Any, values: Values) -> Any:
     if whole := sole_placeholder(template):
         return values.get(whole)
     return fill(template, lambda found: as_text(values.get(found, "")))
+
+
+def fitted(arguments: Mapping[str, Any], parameters: Mapping[str, Parameter]) -> dict[str, Any]:
+    """One system's id is a number and the next one's is text, and a branch has no model to convert it."""
+
+    def fit(value: Any, kind: str) -> Any:
+        if kind in ("string", "enum") and isinstance(value, int | float):
+            return as_text(value)
+        is_whole = isinstance(value, str) and re.fullmatch(r"-?(0|[1-9][0-9]{0,17})", value)
+        return int(value) if kind in ("integer", "number") and is_whole else value
+
+    return {name: fit(value, parameters[name].type) for name, value in arguments.items() if value is not None}
 
 
 def holds(step: BranchStep, values: Values) -> bool:
