@@ -170,6 +170,30 @@ def test_a_branch_cannot_feed_an_invented_value_to_a_parameter_that_refuses_them
         checked_spec(business.document)
 
 
+LOOKUP = {"call": "consultar_pedido", "with": {"numero": "1"}, "keep": ["status"]}
+
+
+@pytest.mark.parametrize(("status", "expected"), [(200, "Não achei."), (404, "Não achei."), (403, FALLBACK)])
+def test_a_branch_goes_on_from_a_lookup_that_finds_nothing_but_not_from_one_that_fails(
+    business, status, expected
+):
+    with_output(business, unico=[LOOKUP, {"if": "$tool.status", "else": [{"send": "Não achei."}]}]).publish()
+    business.erp.answer = lambda _: json_response({}, status)
+    business.model.will(call("concluir", area="x"))
+
+    assert business.customer().asks("oi") == [expected]
+
+
+def test_a_message_is_not_sent_with_a_gap_where_a_kept_value_should_be(business):
+    with_output(business, unico=[LOOKUP, {"send": "Está $tool.status."}]).publish()
+    business.erp.answer = lambda _: json_response({})
+    business.model.will(call("concluir", area="x"))
+    customer = business.customer()
+
+    assert customer.asks("oi") == [FALLBACK]
+    assert "the message needs status" in customer.trace()["reason"]
+
+
 def test_a_branch_that_sends_nothing_does_not_leave_the_customer_in_silence(business):
     with_output(business, unico=[{"tag": "quente"}]).publish()
     business.model.will(call("concluir", area="x"), "Anotado.")

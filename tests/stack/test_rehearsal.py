@@ -87,6 +87,15 @@ def test_a_handover_reaches_the_other_agents_draft(business):
     assert "sofia> Um momento.\naurora> Você é a Aurora." in chat(business)
 
 
+def test_a_branch_is_shown_past_a_call_that_was_held_back(business):
+    business.document["tools"]["cobrar"]["response"] = {"map": {"boleto": "$.boleto"}}
+    steps = [{"call": "cobrar", "with": {"numero": "1"}, "keep": ["boleto"]}, {"send": "Pague $tool.boleto"}]
+    with_output(business, unico=steps).apply()
+    business.model.will(call("concluir", area="x"))
+
+    assert "sofia> Pague (boleto)" in chat(business)
+
+
 def granted(business, *permissions):
     key = business.api.post("keys", name="guest", grants={"sofia": list(permissions)})
     return Api(business.api.url, key["token"])

@@ -61,6 +61,8 @@ class Outcome(Struct, frozen=True, omit_defaults=True):
     """Committed with the result. A private tool's are stored as sensitive."""
     values: dict[str, Any] = {}
     """Mapped values, for the later steps of an output tool's branch. None from a private tool."""
+    found_nothing: bool = False
+    """The error is only that a lookup has no such record, which a branch can go on from."""
     shown: str = ""
     """For staff and never for the model: the request that a test chat held back."""
 

@@ -11,10 +11,17 @@ from balcao.models.interface import Call
 from balcao.tools.contract import Arguments, Tool
 from balcao.tools.output.spec import BranchStep, Fields, OutputToolSpec
 from balcao.tools.output.values import NotANumber, filled, fitted, holds
-from balcao.tools.placeholders import Values, as_json, context_variables_in, values_of
+from balcao.tools.placeholders import (
+    Values,
+    as_json,
+    context_variables_in,
+    placeholder_for,
+    placeholders_in,
+    values_of,
+)
 from balcao.turns.callers import caller_with
 from balcao.turns.calls import Calls
-from balcao.turns.journal import Action, Decided, Step, steps_with_results
+from balcao.turns.journal import Action, Decided, Result, Step, steps_with_results
 from balcao.turns.screening import Cleared
 from balcao.turns.state import TurnState
 from balcao.turns.thinking import Failed
@@ -53,9 +60,9 @@ class Branch:
                     return Completed(step.hand_to)
                 if (result := self._results.get(position)) is None:
                     return self._run(position, step)
-                if result.outcome.status != "ok":
+                if result.outcome.status != "ok" and not (step.keep and result.outcome.found_nothing):
                     return self._failed(position, result.outcome.content)
-                self._variables |= {name: result.outcome.values.get(name) for name in step.keep or ()}
+                self._variables |= {name: self._kept(step, result, name) for name in step.keep or ()}
         except NotANumber as error:
             return self._failed(error.args[0], "the variable does not hold a number")
         return Completed()
@@ -97,7 +104,18 @@ class Branch:
                 raise NotANumber(position) from None
         return decided.held
 
+    def _kept(self, step: BranchStep, result: Result, name: str) -> object:
+        rehearsal = self._state.conversation.rehearsal
+        # A call that a test chat held back has no answer, yet the steps after it should be seen.
+        if rehearsal and result.ran == "rehearsal" and step.call not in rehearsal.responses:
+            return f"({name})"
+        return result.outcome.values.get(name)
+
     def _run(self, position: str, step: BranchStep) -> Failed | None:
+        sent = placeholders_in(msgspec.json.encode(step.send).decode())
+        for name, value in self._variables.items():
+            if value is None and placeholder_for(name) in sent:
+                return self._failed(position, f"the message needs {name}, and the call gave no value for it")
         tool, arguments = self._as_call(step)
         if step.call and (found := problems(tool.parameters, arguments)):
             return self._failed(position, "; ".join(map(str, found)))

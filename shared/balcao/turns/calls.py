@@ -247,6 +247,4 @@ def _must_wait(tool: Tool, wave: list[Cleared]) -> bool:
 
 def _for_the_journal(outcome: Outcome, keep_values: bool) -> Outcome:
     """What is for the customer alone, or goes to a field, has been stored where it belongs."""
-    return Outcome(
-        outcome.status, outcome.content, values=outcome.values if keep_values else {}, shown=outcome.shown
-    )
+    return replace(outcome, direct="", messages=(), saves=(), values=outcome.values if keep_values else {})

@@ -12,7 +12,7 @@ from balcao.tools.http.credentials import Sender
 from balcao.tools.http.masking import masker
 from balcao.tools.http.oauth import NoToken
 from balcao.tools.http.request import Unsendable, build_request, with_defaults
-from balcao.tools.http.response import Answer, Unusable
+from balcao.tools.http.response import Answer, NothingFound, Unusable
 from balcao.tools.http.saving import few_enough, saves_on_failure, saves_on_success
 from balcao.tools.http.sending import Tries
 from balcao.tools.http.showing import show_request
@@ -109,7 +109,8 @@ class _Call:
             self._inspection.response = answer.shown()
         if not _succeeded(status):
             what = f"The system answered HTTP {status}."
-            return _failure(self._effect, tries, what, _advice(status), answer.excerpt())
+            failure = _failure(self._effect, tries, what, _advice(status), answer.excerpt())
+            return replace(failure, found_nothing=status == 404 and self._effect == "read")
         self._mapped = answer.mapped()
         if self._inspection:
             self._inspection.mapped = {
@@ -119,7 +120,8 @@ class _Call:
             return answer.result(self._arguments, self._context.caller)
         except Unusable as reason:
             # JSON stays out: the map may be there to keep the rest of it from the model.
-            return self._without_result(str(reason), "" if answer.is_json else answer.excerpt())
+            outcome = self._without_result(str(reason), "" if answer.is_json else answer.excerpt())
+            return replace(outcome, found_nothing=isinstance(reason, NothingFound) and self._effect == "read")
 
     def _without_result(self, reason: str, excerpt: str = "") -> Outcome:
         what = f"but {reason}." + (" Nothing was sent to the customer." if self._is_direct else "")

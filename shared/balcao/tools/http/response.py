@@ -24,6 +24,10 @@ class Unusable(Exception):
     """A successful answer that lacks what the tool is set to read. The message is for the model."""
 
 
+class NothingFound(Unusable):
+    pass
+
+
 class _WrittenNumber(float):
     """Keeps its spelling, so that a price of 10.50 is not shown as 10.5."""
 
@@ -82,7 +86,7 @@ class Answer:
         mapped = self._mapped([name for name in self._reading.map if placeholder_for(name) in used])
         values = values_of(arguments | mapped, caller)
         text = fill(self._reading.output, lambda found: self._safe(_for_reading(values.get(found)))).strip()
-        missing = [name for name, value in mapped.items() if value is None or value == []]
+        missing = [name for name, value in mapped.items() if value in (None, [], "")]
         if not self._is_direct:
             note = f"\n[The answer had no value for: {', '.join(missing)}.]" if missing else ""
             return Outcome("ok", clip(text) + note or "The request succeeded, and the output was empty.")
@@ -97,7 +101,9 @@ class Answer:
             raise Unusable("its answer is not JSON" if self._text else "its answer is empty")
         mapped = {name: self._found[name] for name in names}
         if all(value is None for value in mapped.values()):
-            raise Unusable(f"its answer has no value for {', '.join(names)}, so perhaps nothing was found")
+            raise NothingFound(
+                f"its answer has no value for {', '.join(names)}, so perhaps nothing was found"
+            )
         return mapped
 
     @cached_property
