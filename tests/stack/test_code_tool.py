@@ -21,6 +21,7 @@ from balcao.tools.code.spec import CodeToolSpec
 from balcao.tools.contract import Caller, OutsideContext, Pretence, Retry, Save
 from balcao.validation import parse
 from balcao.workspaces.functions import allow_function, revoke_function
+from tests.management.support import Terminal
 from tests.support.clock import ManualClock
 from tests.support.scripted import call
 
@@ -317,3 +318,27 @@ def test_the_manuals_tool_applies(business):
     plan = business.api.post("workspace", "apply", document=yaml.safe_load(example))
 
     assert [change["path"] for change in plan["changes"]] == [["tools", "cotar_frete"]]
+
+
+@pytest.fixture
+def terminal(stack, business, tmp_path):
+    business.document["tools"]["calcular"] = code_tool()
+    business.apply()
+    allow_function(stack.services.store, business.name, PUPPET, 0)
+    return Terminal(business, tmp_path / "answer.json")
+
+
+def test_a_tool_test_takes_a_file_as_the_functions_raw_answer(terminal):
+    output = terminal.run("tool", "test", "calcular", "--response", terminal.write('{"result":"x"}'))
+
+    assert 'Response, as given:\n  {"result":"x"}\nThe model would get:\n  x\n' in output
+
+
+def test_a_live_tool_test_shows_the_event_and_the_raw_answer(terminal, puppet):
+    arguments = json.dumps({"script": puppet.script(answer={"preco": 7})})
+
+    lines = terminal.fails("tool", "test", "calcular", "--args", arguments, "--live").splitlines()
+
+    assert lines[:2] == ["Request:", f"  Invoke {PUPPET}"]
+    assert [json.loads(lines[2])] == puppet.events
+    assert (lines[3], json.loads(lines[4])) == ("Response:", {"preco": 7})

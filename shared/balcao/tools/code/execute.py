@@ -8,8 +8,9 @@ from balcao.tools.code.answer import Malformed, outcome_of
 from balcao.tools.code.event import event_for
 from balcao.tools.code.invoker import InvokeFailed, Invoker
 from balcao.tools.code.spec import CodeToolSpec
-from balcao.tools.contract import NOT_MADE, Arguments, Outcome, OutsideContext, Pretence, Tool
-from balcao.tools.placeholders import without_fields
+from balcao.tools.contract import NOT_MADE, Arguments, Outcome, OutsideContext, Tool, clip
+from balcao.tools.inspection import InspectedContext
+from balcao.tools.placeholders import as_text, without_fields
 
 _SHORTEST_TRY_SECONDS = 0.5
 
@@ -25,21 +26,32 @@ def run_code_tool(invoker: Invoker, tool: Tool, arguments: Arguments, context: O
         return Outcome("error", "Not run: the operator has not allowed this tool. Tell the customer.")
     if spec.needs_phone and not context.caller.phone:
         return Outcome("error", "Not run: it needs the customer's phone number, which WhatsApp did not give.")
-    if context.pretence and tool.private:
-        context = replace(context, caller=without_fields(context.caller))
-    event = msgspec.json.encode(event_for(tool, arguments, context))
+    event = _event(tool, arguments, context)
+    if isinstance(context, InspectedContext):
+        context.inspection.request = clip(_shown(spec, event))
     if context.pretence:
-        return replace(_pretend(spec, context.pretence), shown=f"Invoke {spec.function}\n{event.decode()}")
+        if tool.private:
+            event = _event(tool, arguments, replace(context, caller=without_fields(context.caller)))
+        return replace(_pretend(spec, context.pretence.response, context), shown=_shown(spec, event))
     try:
-        return _read(spec, _invoke(invoker, spec, event, context))
+        return _read(spec, _invoke(invoker, spec, event, context), context)
     except InvokeFailed as failure:
         return _failure(spec, str(failure), failure.may_have_run)
 
 
-def _pretend(spec: CodeToolSpec, pretence: Pretence) -> Outcome:
-    if pretence.response is None:
+def _event(tool: Tool, arguments: Arguments, context: OutsideContext) -> bytes:
+    return msgspec.json.encode(event_for(tool, arguments, context))
+
+
+def _shown(spec: CodeToolSpec, event: bytes) -> str:
+    return f"Invoke {spec.function}\n{event.decode()}"
+
+
+def _pretend(spec: CodeToolSpec, response: object, context: OutsideContext) -> Outcome:
+    """A text is the payload as it is, so that a file can stand for any answer."""
+    if response is None:
         return Outcome("ok", NOT_MADE)
-    return _read(spec, msgspec.json.encode(pretence.response))
+    return _read(spec, as_text(response).encode(), context)
 
 
 def _invoke(invoker: Invoker, spec: CodeToolSpec, event: bytes, context: OutsideContext) -> bytes:
@@ -60,7 +72,9 @@ def _invoke(invoker: Invoker, spec: CodeToolSpec, event: bytes, context: Outside
     raise failure
 
 
-def _read(spec: CodeToolSpec, payload: bytes) -> Outcome:
+def _read(spec: CodeToolSpec, payload: bytes, context: OutsideContext) -> Outcome:
+    if isinstance(context, InspectedContext):
+        context.inspection.response = clip(payload.decode(errors="replace"))
     try:
         return outcome_of(payload, spec.mode == "direct")
     except Malformed as reason:
