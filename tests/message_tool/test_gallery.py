@@ -12,6 +12,7 @@ from balcao.gallery.catalogue import media_problems
 from balcao.local.engine import local_clients
 from tests.management.support import Terminal
 from tests.message_tool.support import MP4, OPUS, PDF, PNG, add, objects, spec_of, tool, upload
+from tests.support.outputs import with_output
 
 CATALOGUE = tool({"type": "file", "media": "catalogo"})
 
@@ -28,7 +29,7 @@ def test_a_file_is_added_replaced_and_removed_from_the_command_line(new_business
     (tmp_path / "novo.pdf").write_bytes(PDF * 100)
     terminal.run("gallery", "add", tmp_path / "novo.pdf", "--name", "catalogo-2027")
 
-    assert terminal.run("gallery", "list") == "catalogo-2027: novo.pdf (document, 5 KB), sent by enviar\n"
+    assert terminal.run("gallery", "list") == "catalogo-2027: novo.pdf (file, 5 KB), sent by enviar\n"
     (second,) = objects(business)
     assert second != first
     assert 'Did you mean "catalogo-2027"' in terminal.fails("gallery", "remove", "catalogo-2026")
@@ -99,6 +100,21 @@ def test_a_file_must_suit_the_messages_that_name_it_even_in_a_published_snapshot
     tools = {("tools", "a"): spec_of(CATALOGUE), ("tools", "b"): spec_of(unsuited)}
     (problem,) = media_problems(business.stack.services.store.table(business.name), tools)
     assert problem.path == ("tools", "b", "messages", 1, "media")
+
+
+def test_apply_refuses_a_message_or_a_branchs_send_whose_file_does_not_suit_it(new_business):
+    business, image = new_business(), {"type": "image", "media": "catalogo"}
+    add(business, "catalogo", "catalogo.pdf", PDF)
+    business.document["tools"]["enviar"] = tool(image)
+    with_output(business, fim=[{"send": image}])
+
+    with pytest.raises(Invalid) as raised:
+        business.apply()
+
+    assert {problem.path for problem in raised.value.problems} == {
+        ("tools", "enviar", "messages", 0, "media"),
+        ("tools", "concluir", "branches", "fim", "steps", 0, "send", "media"),
+    }
 
 
 @pytest.mark.parametrize(

@@ -1,12 +1,12 @@
 """Routes for the files that message tools send."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
 from balcao.agents.snapshot import load_snapshot
 from balcao.api.route import Access, Given, route
-from balcao.channels.outgoing import MediaKind, attachments_in
+from balcao.channels.outgoing import attachments_in
 from balcao.channels.whatsapp.limits import MAX_FILENAME_LENGTH
 from balcao.gallery.catalogue import GalleryFile, gallery_files
 from balcao.gallery.editing import Gallery, Upload, Use
@@ -25,7 +25,8 @@ Filename = Annotated[
 class GalleryEntry(Struct, frozen=True):
     name: str
     filename: str
-    kind: MediaKind
+    kind: Literal["image", "audio", "video", "file"]
+    """The type of message that sends it, as in the workspace file."""
     size: int
     added_at: float
     used_by: list[str]
@@ -85,7 +86,14 @@ def _uses(access: Access) -> list[Use]:
 
 def _entry(file: GalleryFile, uses: list[Use]) -> GalleryEntry:
     used_by = sorted({use.tool for use in uses if use.name == file.name})
-    return GalleryEntry(file.name, file.filename, file.kind, file.size, file.added_at, used_by)
+    return GalleryEntry(
+        name=file.name,
+        filename=file.filename,
+        kind="file" if file.kind == "document" else file.kind,
+        size=file.size,
+        added_at=file.added_at,
+        used_by=used_by,
+    )
 
 
 ROUTES = [list_gallery, begin_gallery_upload, confirm_gallery_upload, remove_gallery_file]

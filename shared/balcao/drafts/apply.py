@@ -12,7 +12,7 @@ from balcao.agents.snapshot import load_snapshot
 from balcao.crm.records import stage_listing
 from balcao.diff import Change, as_document, changes_between
 from balcao.drafts.authority import Reach, edit_refusals, secret_refusals
-from balcao.drafts.checks import checked_spec, message_tools
+from balcao.drafts.checks import checked_spec, fixed_messages
 from balcao.drafts.merge import merge
 from balcao.drafts.secret_values import check_secrets, secret_values
 from balcao.errors import Forbidden, Invalid, Path, Problem, Stale
@@ -190,9 +190,9 @@ class _Proposal:
     def _media_problems(self) -> Iterator[Problem]:
         """Only in what the edit changes, so that a file replaced since blocks no other edit."""
         changed = {change.path[:2] for change in self._changes}
-        tools = {path: tool for path, tool in message_tools(self._spec).items() if path[:2] in changed}
-        if tools:
-            yield from media_problems(self._table, tools)
+        messages = {path: sent for path, sent in fixed_messages(self._spec).items() if path[:2] in changed}
+        if messages:
+            yield from media_problems(self._table, messages)
 
     def _stages_in_use(self, stored: WorkspaceSpec) -> Iterator[Problem]:
         remaining = _stages(self._spec)

@@ -2,12 +2,13 @@
 
 from collections.abc import Collection, Iterator, Mapping
 from functools import cache
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, Protocol
 from zoneinfo import available_timezones
 
 from balcao.crm.catalogue import OPERATIONS
 from balcao.drafts.branch_checks import branch_problems
+from balcao.drafts.misplaced_secrets import misplaced_secrets
 from balcao.drafts.unsupported import BUILT_IN_TOOLS, UNSUPPORTED, unsupported_in
 from balcao.errors import Invalid, Path, Problem
 from balcao.names import fold, suggest
@@ -32,10 +33,10 @@ def checked_spec(document: dict[str, Any]) -> WorkspaceSpec:
     try:
         spec = parse(WorkspaceSpec, document)
     except Invalid as error:
-        unsupported = list(islice(unsupported_in(document), MAX_PROBLEMS))
-        others = [p for p in error.problems if not any(p.path[: len(u.path)] == u.path for u in unsupported)]
-        raise Invalid([*unsupported, *others]) from None
-    if problems := list(islice(problems_in(spec), MAX_PROBLEMS)):
+        clearer = list(islice(chain(unsupported_in(document), misplaced_secrets(document)), MAX_PROBLEMS))
+        others = [p for p in error.problems if not any(p.path[: len(c.path)] == c.path for c in clearer)]
+        raise Invalid([*clearer, *others]) from None
+    if problems := list(islice(chain(misplaced_secrets(document), problems_in(spec)), MAX_PROBLEMS)):
         raise Invalid(problems)
     return spec
 
@@ -64,16 +65,16 @@ def problems_in(spec: WorkspaceSpec) -> Iterator[Problem]:
     yield from _sensitive_field_problems(spec)
 
 
-def message_tools(spec: WorkspaceSpec) -> dict[Path, MessageToolSpec]:
-    """Each message tool, and each `send` step as one, by its place in the file."""
-    found: dict[Path, MessageToolSpec] = {}
+def fixed_messages(spec: WorkspaceSpec) -> dict[Path, object]:
+    """Each message tool, and what each `send` step sends, by its place in the file."""
+    found: dict[Path, object] = {}
     for name, tool in spec.tools.items():
         if isinstance(tool, MessageToolSpec):
             found["tools", name] = tool
         elif isinstance(tool, OutputToolSpec):
-            for path, step, names in tool.steps():
+            for path, step, _ in tool.steps():
                 if step.send is not None:
-                    found["tools", name, *path, "send"] = step.as_message_tool(names)
+                    found["tools", name, *path, "send"] = step.send
     return found
 
 

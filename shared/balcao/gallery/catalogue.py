@@ -9,7 +9,6 @@ from balcao.channels.whatsapp.media import extensions
 from balcao.errors import NotFound, Path, Problem
 from balcao.gallery.files import Files
 from balcao.store.table import Key, Record, Table
-from balcao.tools.message.spec import MessageToolSpec
 
 MAX_FILES = 1000
 
@@ -51,12 +50,14 @@ def gallery_names(table: Table) -> set[str]:
     return {file.name for file in gallery_files(table)}
 
 
-def media_problems(table: Table, tools: Mapping[Path, MessageToolSpec]) -> Iterator[Problem]:
-    """Gallery files that do not suit the message that names them. `tools` are by their path in the file.
+def media_problems(table: Table, messages: Mapping[Path, object]) -> Iterator[Problem]:
+    """Gallery files that do not suit the message that names them. `messages` are by their path in the file.
 
     A file that is not there yet is no mistake: its tool is incomplete until it is.
     """
-    named = [use for path, tool in tools.items() for use in attachments_in(tool, path) if not use[1].is_link]
+    named = [
+        use for path, sent in messages.items() for use in attachments_in(sent, path) if not use[1].is_link
+    ]
     files = {file.name: file for file in gallery_files(table)} if named else {}
     for path, attachment in named:
         if (file := files.get(attachment.media)) and (mistake := _mismatch(file, attachment)):
