@@ -24,7 +24,7 @@ _CALLER_FIELDS = {
     "$conversation_id": "conversation_id",
 }
 DEAL_VARIABLES = ("$deal_id", "$deal_title", "$deal_stage")
-_WORDS = (*_CALLER_FIELDS, *DEAL_VARIABLES)
+CONTEXT_WORDS = (*_CALLER_FIELDS, *DEAL_VARIABLES)
 FIELD_NAME = r"[A-Za-z_][A-Za-z0-9_]{0,63}"
 
 # $$ escapes a word, but not $tool: in R$$tool.{{preco}} the first sign is the currency.
@@ -33,6 +33,7 @@ _TOKEN = re.compile(
     r"|(?P<escape>\$\$(?!(?:tool|contact|conversation)\.)(?=[A-Za-z_]))"
     r"|\$[A-Za-z_][A-Za-z0-9_]*"
 )
+_KEY_AFTER = re.compile(r"\.[^\W\d]\w*")
 
 
 def placeholder_for(name: str, scope: str = "tool") -> str:
@@ -74,11 +75,14 @@ def as_json(value: object) -> str:
 
 
 def as_text(value: object) -> str:
+    # Past 2**53 a float's last digits are noise, which its exponent form does not show.
+    if isinstance(value, float) and value.is_integer() and abs(value) <= 2**53:
+        return str(int(value))
     return value if isinstance(value, str) else as_json(value)
 
 
 def context_variables_in(template: str) -> tuple[str, ...]:
-    found = (name for name in placeholders_in(template) if name in _WORDS or field_of(name))
+    found = (name for name in placeholders_in(template) if name in CONTEXT_WORDS or field_of(name))
     return tuple(dict.fromkeys(found))
 
 
@@ -104,7 +108,12 @@ def mistakes_in(template: str, names: Collection[str]) -> Iterator[str]:
     """`names` are those that `$tool.{{...}}` may take here."""
     for token in _TOKEN.finditer(template):
         word, name = token[0], _name(token)
-        if token["scope"] == "tool":
+        if token["bare"] and (key := _KEY_AFTER.match(template, token.end())):
+            yield (
+                f"{word}{key[0]} would give all of {word}, and then the text {key[0]}. Map that field to a "
+                f"name of its own, or write {_spelling(token)}{key[0]} if the text is meant."
+            )
+        elif token["scope"] == "tool":
             if name not in names:
                 yield f"{word} is not defined. {suggest(name, names)}"
         elif token["scope"]:
@@ -112,10 +121,10 @@ def mistakes_in(template: str, names: Collection[str]) -> Iterator[str]:
                 yield f"{word} is not a field's name. Use letters without accents, digits and _."
         elif word in ("$tool", "$contact", "$conversation"):
             yield f"write {word}.{{{{name}}}}, with two braces on each side"
-        elif word[1:] in names and word not in _WORDS:
+        elif word[1:] in names and word not in CONTEXT_WORDS:
             yield f"write {placeholder_for(word[1:])} for the value, or ${word} for the text {word}"
-        elif not token["escape"] and word not in _WORDS:
-            yield f"{word} is not a variable. {suggest(word, _WORDS)} For plain text, write ${word}."
+        elif not token["escape"] and word not in CONTEXT_WORDS:
+            yield f"{word} is not a variable. {suggest(word, CONTEXT_WORDS)} For plain text, write ${word}."
     for name in re.findall(r"\{\{\s*([^{}\s]+)\s*\}\}", _TOKEN.sub("", template)):
         if name in names:
             yield f"write {placeholder_for(name)}, with $tool. before the braces"
