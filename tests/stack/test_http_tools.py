@@ -7,6 +7,7 @@ from balcao.cli.main import main
 from balcao.errors import Invalid, NotFound
 from balcao.local.server import json_response
 from tests.management.support import Terminal
+from tests.support.outputs import with_output
 from tests.support.scripted import call
 
 
@@ -113,6 +114,28 @@ def test_mistakes_in_a_test_are_refused_before_anything_runs(business, terminal)
     assert 'Did you mean "$phone"?' in output
     assert 'Did you mean "cobrar"?' in terminal.fails("tool", "test", "cobra")
     assert business.erp.requests == []
+
+
+@pytest.mark.parametrize(
+    ("name", "kind"), [("concluir", "an output"), ("get_contact", "a built-in"), ("load_skill", "a built-in")]
+)
+def test_a_tool_that_needs_a_conversation_is_referred_to_the_test_chat(business, terminal, name, kind):
+    with_output(business, fim=[{"send": "Até logo."}]).apply()
+
+    output = terminal.fails("tool", "test", name)
+
+    assert f"{name} is {kind} tool" in output
+    assert "balcao chat" in output
+
+
+def test_a_message_tools_test_refuses_what_it_could_only_ignore(business, terminal):
+    business.document["tools"]["avisar"] = {"type": "message", "description": "Avisa.", "messages": ["Oi"]}
+    business.apply()
+    command = ("tool", "test", "avisar")
+
+    assert "live: does not apply" in terminal.fails(*command, "--live")
+    assert "response: does not apply" in terminal.fails(*command, "--response", terminal.write("{}"))
+    assert 'Did you mean "$phone"?' in terminal.fails(*command, "--var", "$fone=1")
 
 
 def test_a_message_tool_is_listed_and_shown_filled_to_its_own_workspace(business, new_business, terminal):

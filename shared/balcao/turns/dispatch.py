@@ -49,10 +49,7 @@ def dispatch(services: Services, executors: Mapping[str, OutsideExecutor], refer
     if (call := retrying(claim)) is None:
         return
     started = clock.now()
-    if execute := executors.get(call.tool.executor):
-        call.outcome = _run(services, table, execute, call, reference)
-    else:
-        call.outcome = call.failure("error", "Not run: this kind of tool runs only in a conversation.")
+    call.outcome = _run(services, table, executors[call.tool.executor], call, reference)
     call.milliseconds = round((clock.now() - started) * 1000)
 
     def record() -> None:

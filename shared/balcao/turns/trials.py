@@ -7,17 +7,27 @@ from msgspec import Meta, Struct
 
 from balcao.agents.availability import Availability
 from balcao.channels.outgoing import Outgoing
+from balcao.crm.catalogue import OPERATIONS
 from balcao.errors import Invalid, NotFound, Problem
 from balcao.ids import new_id
 from balcao.names import suggest
 from balcao.services import Services
+from balcao.skills.loading import LOAD_SKILL
 from balcao.spec import Spec
 from balcao.store.table import Table
 from balcao.tools.contract import Caller, Outcome, Pretence, Save, Tool
 from balcao.tools.inspection import Inspection
 from balcao.tools.local import LocalContext
 from balcao.tools.message.execute import run_message_tool
-from balcao.tools.placeholders import as_text, context_variables_in, sole_placeholder, values_of
+from balcao.tools.native import NATIVE_TOOLS
+from balcao.tools.output.spec import OutputToolSpec
+from balcao.tools.placeholders import (
+    CONTEXT_WORDS,
+    as_text,
+    context_variables_in,
+    sole_placeholder,
+    values_of,
+)
 from balcao.turns.dispatch import MAX_CALL_SECONDS
 from balcao.turns.outside import OutsideCall, call_key
 from balcao.validation import problems
@@ -26,6 +36,7 @@ from balcao.workspaces.workspace import Workspace, load_draft
 MAX_SECONDS = MAX_CALL_SECONDS + 15
 
 _CALL_ID = "test"
+_USE_CHAT = "Try it with `balcao chat AGENT`."
 
 
 class ToolTrial(Spec, frozen=True):
@@ -57,10 +68,7 @@ class TrialReport(Struct, frozen=True):
 def start_trial(
     services: Services, table: Table, workspace: Workspace, name: str, trial: ToolTrial
 ) -> TrialReport:
-    specs = load_draft(table, workspace).tools
-    if name not in specs:
-        raise NotFound(f'There is no tool named "{name}". {suggest(name, specs)}')
-    tool, trial_id, now = specs[name].compile(name), new_id(), services.clock.now()
+    tool, trial_id, now = _testable_tool(table, workspace, name), new_id(), services.clock.now()
     if found := list(_problems(tool, trial)):
         raise Invalid(found)
     if missing := Availability(table, workspace).missing(tool):
@@ -97,6 +105,17 @@ def trial_report(table: Table, trial_id: str, now: float) -> TrialReport:
     return _report(trial_id, call, call.outcome or abandoned)
 
 
+def _testable_tool(table: Table, workspace: Workspace, name: str) -> Tool:
+    if name in (LOAD_SKILL, *NATIVE_TOOLS, *OPERATIONS):
+        raise Invalid(f"{name} is a built-in tool, which runs only in a conversation. {_USE_CHAT}")
+    specs = load_draft(table, workspace).tools
+    if name not in specs:
+        raise NotFound(f'There is no tool named "{name}". {suggest(name, specs)}')
+    if isinstance(specs[name], OutputToolSpec):
+        raise Invalid(f"{name} is an output tool, whose steps run only in a conversation. {_USE_CHAT}")
+    return specs[name].compile(name)
+
+
 def _conversation_id(trial_id: str) -> str:
     return f"trial-{trial_id}"
 
@@ -105,8 +124,14 @@ def _problems(tool: Tool, trial: ToolTrial) -> Iterator[Problem]:
     yield from (problem.under("arguments") for problem in problems(tool.parameters, trial.arguments))
     for name in trial.variables:
         if not (sole_placeholder(name) and context_variables_in(name)):
-            yield Problem(("variables", name), f"is not a variable. {suggest(name, tool.variables)}")
-    if trial.live and trial.response is not None:
+            advice = suggest(name, (*tool.variables, *CONTEXT_WORDS))
+            yield Problem(("variables", name), f"is not a variable. {advice}")
+    if tool.executor == "message":
+        if trial.live:
+            yield Problem(("live",), "does not apply to a message tool: a test has no customer to send to")
+        if trial.response is not None:
+            yield Problem(("response",), "does not apply to a message tool, which makes no call")
+    elif trial.live and trial.response is not None:
         yield Problem(("live",), "cannot go with a given response, which stands in for the call")
 
 
