@@ -169,3 +169,14 @@ def test_any_command_is_imported_or_refused_and_never_shows_its_credential(words
     except Invalid as error:
         result = error
     assert KEY not in repr(result)
+
+
+def test_a_postman_variable_without_quotes_becomes_a_number():
+    command = r"""curl https://erp.test/ --json '{"n":"{{nome}}","t":"\":{{x}}","l":[{{qtd}}],"q":{{qtd}}}'"""
+
+    assert json.loads(sent(command, nome="Ana", qtd=3).body) == {"n": "Ana", "t": '":{{x}}', "l": [3], "q": 3}
+    assert "qtd has no quotes" in imported(command)[1]
+
+
+def test_a_query_that_reads_like_a_secrets_variable_stays_in_the_url():
+    assert sent("curl 'https://erp.test/a?env=PROD'").url == "https://erp.test/a?env=PROD"

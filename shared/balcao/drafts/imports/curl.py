@@ -15,12 +15,16 @@ from balcao.drafts.imports.sketch import (
     literal,
     names_a_secret,
 )
+from balcao.drafts.misplaced_secrets import is_secret_reference
 from balcao.net.transport import FRAMING_HEADERS
 from balcao.tools.http.spec import FORM_TYPE, Method
+from balcao.tools.placeholders import placeholder_for
 
 _URL = re.compile(r"(?:(\w+)://)?(?:([^/?#]*)@)?([^/?#]*)([^?#]*)(?:\?([^#]*))?(?:#.*)?", re.DOTALL)
 _BROWSER_HEADERS = r"sec-.*|origin|referer|priority|pragma|cache-control|dnt|te|postman-token|if-none-match"
 _POSTMAN_VARIABLE = r"\{\{([\w.-]+)\}\}"
+# A JSON string is matched whole, so that a variable inside one is passed over.
+_STRING_OR_VARIABLE = re.compile(rf'"(?:[^"\\]|\\.)*+"?|{_POSTMAN_VARIABLE}(?!\s*:)', re.DOTALL)
 _PATH_VARIABLE = rf"{_POSTMAN_VARIABLE}|\{{([\w-]+)\}}|<([\w-]+)>|^:([A-Za-z_]\w*)$"
 _TOKEN = r"(?i:bearer) [\w.~+/=-]{12}|eyJ[\w-]{8,}\.[\w-]{8}"
 _RANDOM = r"(?=.*[a-z])(?=.*[A-Z])(?=.*[0-9])[\w:-]{24,}"
@@ -144,10 +148,11 @@ class _Reader:
 
     def _query(self, encoded: str) -> None:
         pairs = self._pairs(encoded, "query key")
-        if len(dict(pairs)) == len(pairs) and all(value is not None for _, value in pairs):
+        is_mapping = len(dict(pairs)) == len(pairs) and all(value is not None for _, value in pairs)
+        if is_mapping and not is_secret_reference(dict(pairs)):
             self._sketch.query = dict(pairs)
             return
-        # Only the URL itself can repeat a key, or have one without a value.
+        # Only the URL itself can repeat a key, have one without a value, or be just env=PROD.
         placeholders = self._placeholders.values()
         self._sketch.url += "?" + "&".join(
             quote(key, safe="[]")
@@ -176,7 +181,7 @@ class _Reader:
         if self._command.is_json or is_json_type(declared) or (not declared and re.match(r"\s*[{[]", text)):
             if not (declared or self._command.is_json):
                 sketch.notes.append("The body is JSON, so it goes as JSON, though curl would call it a form.")
-            sketch.body = self._value("", _json(text), "body key") if text.strip() else None
+            sketch.body = self._json_body(text) if text.strip() else None
         elif FORM_TYPE in (declared.lower() or FORM_TYPE):
             grouped: dict[str, list[str]] = {}
             for key, value in self._pairs(text, "form key"):
@@ -187,6 +192,16 @@ class _Reader:
             sketch.is_form = True
         else:
             raise Inexpressible("its body is neither JSON nor a form")
+
+    def _json_body(self, text: str) -> Any:
+        quoted = _STRING_OR_VARIABLE.sub(lambda found: f'"{found[0]}"' if found[1] else found[0], text)
+        body = self._value("", _json(quoted), "body key")
+        unquoted = {self._placeholders.get(name) for name in _STRING_OR_VARIABLE.findall(text) if name}
+        for name, parameter in self._sketch.parameters.items():
+            if placeholder_for(name) in unquoted:
+                parameter["type"] = "number"
+                self._sketch.notes.append(f"{name} has no quotes in the body, so it was taken for a number.")
+        return body
 
     def _value(self, key: str, value: Any, place: str) -> Any:
         """As a template, or _LEFT_OUT."""
