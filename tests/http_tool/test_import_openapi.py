@@ -173,6 +173,30 @@ def test_anything_else_is_refused_without_being_quoted(source):
     assert "hush" not in str(raised.value)
 
 
+@pytest.mark.parametrize(
+    ("source", "words"),
+    [
+        ("openapi: 3.1.0\npaths:\n\t/a: {}\n", "Line 3: .*spaces, not tabs"),
+        ("openapi: 3.1.0\npaths:\n\xa0\xa0/a: {}\n", "Line 3: there is a no-break space"),
+        ("```yaml\nopenapi: 3.1.0\n```\n", "Line 1: this is a Markdown fence"),
+        ("openapi: 3.1.0\na: \ud800\n", "Line 2: there is a control character"),
+        ("\n", "the file is empty"),
+    ],
+)
+def test_a_mistake_in_the_yaml_is_explained_at_its_line(source, words):
+    with pytest.raises(Invalid, match=words):
+        import_tools(ToolImport(source))
+
+
+def test_a_document_may_repeat_a_key_and_its_numbers_keep_their_spelling():
+    servers = "servers: [{url: 'https://a.test/{v}', variables: {v: {default: 1.10}}}]"
+    source = f"openapi: 3.0\nservers: []\n{servers}\npaths: {{/a: {{get: {{}}}}}}"
+
+    (tool,) = import_tools(ToolImport(source)).tools.values()
+
+    assert tool["request"]["url"] == "https://a.test/1.10/a"
+
+
 def places_in(node):
     for key, child in node.items() if isinstance(node, dict) else enumerate(node):
         yield node, key

@@ -1,33 +1,27 @@
 """Reads an OpenAPI document, which may be malformed in any way."""
 
 import json
-import re
 from typing import Any
 from urllib.parse import unquote
 
-import yaml
-
 from balcao.drafts.imports.sketch import Inexpressible
 from balcao.errors import Invalid
+from balcao.yaml_reader import Rules, YamlMistake, parse_yaml, plain
 
-MAX_DEPTH = 100
-MAX_VALUES = 3_000_000
 MAX_REFERENCES = 20
 
 Node = dict[str, Any]
 
 UNRECOGNISED = "This is neither a curl command nor an OpenAPI 3 or Swagger 2 document."
 
-
-class _Loader(yaml.CSafeLoader):
-    """Leaves as text what YAML 1.1 would not: `no`, `on`, dates, `01310`."""
-
-    yaml_implicit_resolvers = {}
-
-
-_Loader.add_implicit_resolver("tag:yaml.org,2002:bool", re.compile("^(?:[Tt]rue|[Ff]alse)$"), list("tTfF"))
-_Loader.add_implicit_resolver("tag:yaml.org,2002:null", re.compile("^(?:null|~)$"), list("n~"))
-_Loader.add_implicit_resolver("tag:yaml.org,2002:merge", re.compile("^<<$"), ["<"])
+# Someone else's document: it may be large or repeat a key, and its version 1.10 must not become 1.1.
+_RULES = Rules(
+    max_depth=100,
+    max_values=3_000_000,
+    max_characters=100_000_000,
+    numbers_stay_text=True,
+    keys_may_repeat=True,
+)
 
 
 class Document:
@@ -72,31 +66,11 @@ def text_of(value: object) -> str:
 
 
 def _load(text: str) -> Any:
-    # The parsers' own messages quote the text, which may be a mistyped command with its credential.
     try:
-        if text.lstrip().startswith("{"):
-            return json.loads(text)
-        _check_size(text)
-        return yaml.load(text, _Loader)
+        return json.loads(text) if text.lstrip().startswith("{") else plain(parse_yaml(text, _RULES))
     except json.JSONDecodeError as error:
         raise Invalid(f"The document is not valid JSON, at line {error.lineno}.") from None
-    except (yaml.YAMLError, ValueError, LookupError, AttributeError) as error:
-        mark = getattr(error, "problem_mark", None)
-        raise Invalid(
-            UNRECOGNISED + (f" As YAML, it fails at line {mark.line + 1}." if mark else "")
-        ) from None
-
-
-def _check_size(text: str) -> None:
-    """Before anything is built: aliases can multiply a small text, and the C parser's stack is finite."""
-    count, sizes = 0, dict[str | None, int]()
-    opened: list[tuple[str | None, int]] = []
-    for event in yaml.parse(text, _Loader):
-        count += sizes.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent) else 1
-        if isinstance(event, yaml.CollectionStartEvent):
-            opened.append((event.anchor, count))
-        elif isinstance(event, yaml.CollectionEndEvent):
-            anchor, start = opened.pop()
-            sizes[anchor] = count - start
-        if count > MAX_VALUES or len(opened) > MAX_DEPTH:
-            raise Invalid("The document is too large, or nested too deeply.")
+    except ValueError:
+        raise Invalid("The document has a number that is too long to read.") from None
+    except YamlMistake as mistake:
+        raise Invalid(f"{UNRECOGNISED} Line {mistake}") from None
