@@ -6,6 +6,7 @@ import pytest
 from balcao.cli.yaml_file import read_yaml
 from balcao.local.packaging import PROJECT
 from balcao.workspaces.functions import allow_function
+from tests.management.roles import key_for
 from tests.management.support import Terminal, http_tool, revision
 from tests.support.business import Business
 
@@ -111,7 +112,7 @@ def test_a_reference_to_a_tool_that_is_not_offered_is_an_error(empty, name, said
 )
 def test_a_name_used_as_a_tool_that_the_agent_lacks_is_a_warning(empty, instructions, flagged):
     parameters = {"numero_pedido": {"type": "string", "description": "O número"}}
-    order = http_tool(description=ORDER, parameters=parameters)
+    order = http_tool("https://erp.example/$tool.numero_pedido", description=ORDER, parameters=parameters)
     document = workspace({"ver_pedido": order}, instructions=instructions)
     document["tools"] |= {"gerar_pix": http_tool(), "cobrar": http_tool()}
 
@@ -156,8 +157,11 @@ def test_a_parameter_needs_a_description_unless_its_parts_speak_for_it(empty):
         "detalhe": {"type": "enum", "values": ["resumo", "completo"]},
         "itens": {"type": "list", "items": {"type": "object", "properties": {"n": {"type": "integer"}}}},
     }
+    url = "https://erp.example/$tool.q/$tool.detalhe/$tool.itens"
 
-    found = findings(empty, workspace({"ver_pedido": http_tool(description=ORDER, parameters=parameters)}))
+    found = findings(
+        empty, workspace({"ver_pedido": http_tool(url, description=ORDER, parameters=parameters)})
+    )
 
     assert [finding.split(":")[0] for finding in found] == [
         "warning undescribed_parameter tools.ver_pedido.parameters.q",
@@ -280,3 +284,34 @@ def test_a_file_that_could_not_be_applied_is_refused_by_line(empty, tmp_path):
     file = terminal.write("settings:\n  quiet_seconds: 999\n")
 
     assert f"{file}:2: settings.quiet_seconds" in terminal.fails("check", "--file", file)
+
+
+def test_a_publish_goes_through_and_warns_of_errors_if_the_key_may_check(business, terminal):
+    business.agent["instructions"] = "Use {{tool:nope}}."
+    business.apply()
+    publisher = key_for(business, "attendant", sofia=["agents.publish"])
+
+    published, warning, _advice = terminal.run("publish", "sofia").splitlines()[-3:]
+
+    assert published == "Customers now get snapshot 2 of sofia."
+    assert warning.startswith("warning: agents.sofia.instructions: ")
+    assert "nope" in warning
+    assert "warning" not in terminal.run("publish", "sofia", BALCAO_API_KEY=publisher.key)
+
+
+def test_a_parameter_that_an_http_tool_uses_nowhere_is_a_warning(empty):
+    names = ("path", "query", "shown", "saved", "hidden", "idle")
+    tool = http_tool(
+        description=ORDER,
+        parameters={name: {"type": "string", "description": "Dito pelo cliente."} for name in names},
+        request={"url": "https://erp.example/$tool.path", "query": {"q": "$tool.{{query}}"}},
+        response={
+            "map": {"hidden": "$.a"},
+            "output": "$tool.shown $tool.hidden",
+            "save": {"contact": {"a": "$tool.saved"}},
+        },
+    )
+
+    assert [found.partition(":")[0] for found in findings(empty, workspace({"ver_pedido": tool}))] == [
+        f"warning unused_parameter tools.ver_pedido.parameters.{name}" for name in ("hidden", "idle")
+    ]

@@ -1,4 +1,4 @@
-"""`balcao check`."""
+"""`balcao check`, and its errors after a publish."""
 
 from collections import Counter
 from pathlib import Path
@@ -9,7 +9,7 @@ import click
 from balcao.cli.client import Api
 from balcao.cli.display import say
 from balcao.cli.workspace_file import WorkspaceFile
-from balcao.errors import Invalid, Problem
+from balcao.errors import BalcaoError, Forbidden, Invalid, Problem
 
 COLOURS = {"error": "red", "warning": "yellow", "incomplete": "yellow"}
 
@@ -32,7 +32,7 @@ def check(agent: str | None, file: Path | None) -> None:
     for checked in report["agents"]:
         _show_agent(checked)
     for finding in report["findings"]:
-        problem = Problem(tuple(finding["path"]), finding["message"])
+        problem = _problem(finding)
         # What the file leaves out is in the stored draft, and has no line.
         is_in_file = workspace and problem.path[1] in workspace.document.get(str(problem.path[0]), ())
         located = workspace.located([problem]) if workspace and is_in_file else problem
@@ -43,6 +43,25 @@ def check(agent: str | None, file: Path | None) -> None:
     say(f"Errors: {counts['error']}. Warnings: {counts['warning']}.{more}", bold=True)
     if counts["error"]:
         raise SystemExit(1)
+
+
+def warn_of_errors(api: Api, agent: str) -> None:
+    """Never fails, since the publish that it follows has succeeded."""
+    try:
+        findings = api.post("agents", agent, "check")["findings"]
+    except Forbidden:
+        return
+    except BalcaoError as error:
+        say(f"warning: {agent} could not be checked: {error}", fg=COLOURS["warning"])
+        return
+    for finding in findings:
+        if finding["severity"] == "error":
+            say(f"warning: {_problem(finding)}", fg=COLOURS["warning"])
+            say(finding["advice"], 2)
+
+
+def _problem(finding: Any) -> Problem:
+    return Problem(tuple(finding["path"]), finding["message"])
 
 
 def _show_agent(agent: Any) -> None:

@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from balcao.cli.client import Api
+from balcao.cli.diagnostics import warn_of_errors
 from balcao.cli.display import agent_state, local_time, say, show_changes, show_plan
 from balcao.cli.workspace_file import WorkspaceFile
 from balcao.cli.yaml_file import dump_yaml
@@ -80,7 +81,9 @@ def agents() -> None:
 @click.option("--revision", type=int, help="Refuse unless the workspace is still at this revision.")
 def publish(agent: str, note: str, revision: int | None) -> None:
     """Give customers AGENT's draft, from their next turn."""
-    _show_release(Api.from_environment().post("agents", agent, "publish", note=note, revision=revision))
+    api = Api.from_environment()
+    _show_release(api.post("agents", agent, "publish", note=note, revision=revision))
+    warn_of_errors(api, agent)
 
 
 @click.command()

@@ -15,6 +15,7 @@ Rule = Literal[
     "vague_name",
     "vague_description",
     "undescribed_parameter",
+    "unused_parameter",
     "overlap",
 ]
 

@@ -22,8 +22,10 @@ from balcao.agents.snapshot import Snapshot, Source
 from balcao.errors import Path
 from balcao.skills.global_skills import STANDING
 from balcao.tools.contract import Tool
+from balcao.tools.http.spec import HttpToolSpec
 from balcao.tools.native import NATIVE_TOOLS
-from balcao.workspaces.spec import WorkspaceSpec
+from balcao.tools.placeholders import placeholder_for
+from balcao.workspaces.spec import ToolSpec, WorkspaceSpec
 
 MAX_UNFILTERED_TOOLS = 10
 MAX_FINDINGS = 500
@@ -157,7 +159,19 @@ def _tool_findings(draft: WorkspaceSpec, agents: Mapping[str, _Agent]) -> Iterat
             any(tool.name in text.identifiers for text in agents[name].texts.values()) for name in names
         )
         yield from vagueness_of(tool.name, draft.tools[tool.name], is_in_prompts)
+        yield from _unused_parameters(tool.name, draft.tools[tool.name])
     yield from overlaps(
         {tool.name: draft.tools[tool.name].description for tool in users},
         {tool.name: frozenset(names) for tool, names in users.items()},
     )
+
+
+def _unused_parameters(name: str, tool: ToolSpec) -> Iterator[Finding]:
+    for parameter in tool.unused_parameters() if isinstance(tool, HttpToolSpec) else ():
+        yield Finding(
+            "warning",
+            "unused_parameter",
+            ("tools", name, "parameters", parameter),
+            "the model is asked for it, but the tool uses it nowhere",
+            f"Put {placeholder_for(parameter)} in the request, or remove the parameter.",
+        )

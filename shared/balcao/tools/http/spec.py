@@ -217,6 +217,13 @@ class HttpToolSpec(BaseToolSpec, frozen=True, kw_only=True, tag="http"):
                 origin += f" with tokens from {origin_of(auth.token_url)}"
             yield SecretUse(("auth", "secret"), auth.secret, origin)
 
+    def unused_parameters(self) -> list[str]:
+        sent = placeholders_in(as_json(msgspec.to_builtins(self.request)))
+        read = placeholders_in(as_json([self.reading.output, msgspec.to_builtins(self.reading.save)]))
+        # In the response, a mapped value hides a parameter of the same name.
+        used = {*sent, *(set(read) - set(map(placeholder_for, self.reading.map)))}
+        return [name for name in self.parameters if placeholder_for(name) not in used]
+
     def saved_fields(self) -> tuple[str, ...]:
         """As the placeholders that read them."""
         return tuple(placeholder_for(name, scope) for scope, name, _ in self.reading.save.targets())
