@@ -8,8 +8,8 @@ from typing import Any
 
 from balcao.cli.client import Api
 from balcao.cli.display import say, show_call
+from balcao.cli.polling import poll_pauses
 
-POLL_SECONDS = 0.2
 TURNS_PER_MESSAGE = 4  # agents can hand a conversation on
 
 
@@ -31,6 +31,7 @@ def typed_lines() -> Iterator[str]:
 def follow_turn(api: Api, conversation_id: str) -> None:
     """Waits for the answer to the latest message, and shows it."""
     shown: set[int] = set()
+    pauses = poll_pauses()
     while True:
         conversation = api.get("conversations", conversation_id)
         latest = api.get("conversations", conversation_id, "traces", limit=TURNS_PER_MESSAGE)
@@ -43,7 +44,7 @@ def follow_turn(api: Api, conversation_id: str) -> None:
                 shown.add(position)
         if not conversation["busy"]:
             return _show_answer(api, conversation_id, traces)
-        time.sleep(POLL_SECONDS)
+        time.sleep(next(pauses))
 
 
 def _show_answer(api: Api, conversation_id: str, traces: list[Any]) -> None:

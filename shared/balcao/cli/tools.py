@@ -11,11 +11,10 @@ import msgspec
 
 from balcao.cli.client import Api
 from balcao.cli.display import STATUS_COLOURS, brief, say
+from balcao.cli.polling import poll_pauses
 from balcao.cli.yaml_file import dump_yaml
 from balcao.errors import Invalid
 from balcao.tools.placeholders import as_json
-
-POLL_SECONDS = 0.2
 
 
 @click.group()
@@ -66,8 +65,9 @@ def try_tool(
         response=None if response is None else _read(response),
         live=live,
     )
+    pauses = poll_pauses()
     while report["status"] == "pending":
-        time.sleep(POLL_SECONDS)
+        time.sleep(next(pauses))
         report = api.get("tool-tests", report["id"])
     _show_report(report)
     if unset := ", ".join(report["unset"]):
