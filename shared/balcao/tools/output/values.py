@@ -65,8 +65,7 @@ def holds(step: BranchStep, values: Values) -> bool:
 
 
 def _plain(value: Any) -> str:
-    whole = isinstance(value, float) and value.is_integer()
-    return "" if value is None else fold(as_text(int(value) if whole else value))
+    return "" if value is None else fold(as_text(value))
 
 
 def _number(value: Any) -> float:
