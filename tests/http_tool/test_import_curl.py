@@ -138,10 +138,10 @@ def as_bytes(word):
 PIECES = [*"'\"\\$`^#;|&=+%@<> \n\té😀a", "$phone", "$$name", "${A}", "$(a)", "\\\n", "-H"]
 TEXT = st.text(max_size=8) | st.lists(st.sampled_from(PIECES), max_size=6).map("".join)
 QUOTING = st.sampled_from([shlex.quote, in_double_quotes, as_bytes])
-seeded = settings(derandomize=True, max_examples=150, deadline=None, database=None)
+repeatable = settings(derandomize=True, max_examples=150, deadline=None, database=None)
 
 
-@seeded
+@repeatable
 @given(TEXT, QUOTING, st.sampled_from([" ", " \\\n  ", "\t"]), st.booleans())
 def test_an_imported_tool_sends_the_commands_own_values(text, quoted, gap, as_json):
     data = (
@@ -161,7 +161,7 @@ def test_an_imported_tool_sends_the_commands_own_values(text, quoted, gap, as_js
 WORDS = ["-H", "-d", "-u", "-G", "-X", "--json", "https://erp.test/", "http://[", "A: b", "{}", "-"]
 
 
-@seeded
+@repeatable
 @given(st.lists(TEXT | st.sampled_from(WORDS), max_size=5))
 def test_any_command_is_imported_or_refused_and_never_shows_its_credential(words):
     try:

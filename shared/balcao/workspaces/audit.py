@@ -80,11 +80,14 @@ def _bounded(change: Change) -> Change:
     # Two long prompts cut from their start would look the same.
     alike = sum(1 for _ in takewhile(bool, map(str.__eq__, *texts)))
     start = max(alike - LEAD_IN, 0)
+    # Cut at the same words, or their ends would read as a second change.
+    alike_at_end = sum(1 for _ in takewhile(bool, map(str.__eq__, *(text[alike:][::-1] for text in texts))))
+    spare = max(alike_at_end - LEAD_IN, 0)
 
     def excerpt(value: Any, text: str) -> Any:
         if len(text.encode()) <= MAX_VALUE_BYTES:
             return value
-        return ("..." if start else "") + _cut(text[start:])
+        return ("..." if start else "") + _cut(text[start : len(text) - spare] + ("..." if spare else ""))
 
     path = tuple(_cut(part) if isinstance(part, str) else part for part in change.path)
     return Change(change.action, path, *map(excerpt, sides, texts))
