@@ -12,6 +12,7 @@ from balcao.local.whatsapp import payloads
 from balcao.turns.dispatch import CallReference, dispatch
 from balcao.turns.worker import Worker
 from balcao.webhooks.whatsapp import WhatsAppWebhook
+from balcao.workspaces.secrets import Vault
 from tests.support.scripted import call
 from tests.support.workers import intercepting, later, store_unannounced
 
@@ -35,7 +36,7 @@ def test_a_watchdog_that_cannot_read_the_table_comes_back_soon(business):
 
 def test_a_turn_that_cannot_even_fall_back_alerts_once_past_its_limit(business):
     customer = business.customer()
-    broken = replace(store_unannounced(customer, "oi"), vault=SimpleNamespace(reveal=down))
+    broken = replace(store_unannounced(customer, "oi"), vault=Vault(SimpleNamespace(decrypt=down)))
 
     for seconds, alerts in [(0, []), (60, []), (200, ["stuck"]), (260, ["stuck"])]:
         with pytest.raises(Unavailable):

@@ -4,6 +4,7 @@ import os
 import secrets
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -158,13 +159,10 @@ class DevWorkspace:
         draft = load_draft(table, workspace)
         self.channels, self.models = draft.channels, draft.models
         for name, channel in _simulated(draft).items():
-            values = {
-                use.path[-1]: stack.services.vault.reveal(table, workspace, use)
-                for use in secrets_of("channels", {name: channel})
-            }
+            secret = partial(stack.services.vault.reveal_for_channel, table, workspace, name)
             webhook = stack.webhook_url(self.name, name)
             stack.whatsapp.register(
-                Number(channel.phone_number_id, values["access_token"], values["app_secret"], webhook)
+                Number(channel.phone_number_id, secret("access_token"), secret("app_secret"), webhook)
             )
             self.simulated[name] = channel.phone_number_id
 

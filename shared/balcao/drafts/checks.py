@@ -6,6 +6,7 @@ from itertools import chain, islice
 from typing import Any, Protocol
 from zoneinfo import available_timezones
 
+from balcao.agents.compiler import BUILT_IN_NAMES
 from balcao.crm.catalogue import OPERATIONS
 from balcao.drafts.branch_checks import branch_problems
 from balcao.drafts.misplaced_secrets import misplaced_secrets
@@ -17,7 +18,6 @@ from balcao.skills.loading import LOAD_SKILL
 from balcao.tools.message.spec import MessageToolSpec
 from balcao.tools.native import NATIVE_TOOLS
 from balcao.tools.output.spec import OutputToolSpec
-from balcao.tools.placeholders import as_json, context_variables_in
 from balcao.validation import MAX_PROBLEMS, parse
 from balcao.workspaces.spec import AgentSpec, WorkspaceSpec
 
@@ -58,7 +58,7 @@ def problems_in(spec: WorkspaceSpec) -> Iterator[Problem]:
     for name, first in _repeats({name: fold(name) for name in spec.pipelines}):
         yield Problem(("pipelines", name), f'differs from "{first}" only in case or accents')
     for name, tool in spec.tools.items():
-        if name in (LOAD_SKILL, *NATIVE_TOOLS, *OPERATIONS):
+        if name in BUILT_IN_NAMES:
             yield Problem(("tools", name), "is the name of a built-in tool; choose another")
         if isinstance(tool, OutputToolSpec):
             yield from (problem.under("tools", name) for problem in branch_problems(spec, tool))
@@ -84,8 +84,8 @@ def _sensitive_field_problems(spec: WorkspaceSpec) -> Iterator[Problem]:
     saved_by = {field: name for name, tool in direct.items() for field in tool.saved_fields()}
     for name, tool in spec.tools.items() if saved_by else ():
         if isinstance(tool, OutputToolSpec):
-            read = context_variables_in(
-                as_json([list(step.templates().values()) for _, step, _ in tool.steps()])
+            read = tuple(
+                dict.fromkeys(variable for _, step, _ in tool.steps() for variable in step.variables())
             )
         else:
             read = () if name in direct or isinstance(tool, MessageToolSpec) else tool.variables()

@@ -3,8 +3,9 @@
 import json
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping
-from typing import Any
+from typing import Annotated, Any
 
+from msgspec import Meta
 from msgspec.structs import replace
 
 from balcao.errors import Path, Problem
@@ -26,6 +27,10 @@ _CALLER_FIELDS = {
 DEAL_VARIABLES = ("$deal_id", "$deal_title", "$deal_stage")
 CONTEXT_WORDS = (*_CALLER_FIELDS, *DEAL_VARIABLES)
 FIELD_NAME = r"[A-Za-z_][A-Za-z0-9_]{0,63}"
+FieldName = Annotated[
+    str,
+    Meta(pattern=f"^{FIELD_NAME}$", description="Use up to 64 letters without accents, digits and _."),
+]
 
 # $$ escapes a word, but not $tool: in R$$tool.{{preco}} the first sign is the currency.
 _TOKEN = re.compile(
@@ -84,6 +89,10 @@ def as_text(value: object) -> str:
 def context_variables_in(template: str) -> tuple[str, ...]:
     found = (name for name in placeholders_in(template) if name in CONTEXT_WORDS or field_of(name))
     return tuple(dict.fromkeys(found))
+
+
+def is_context_variable(text: str) -> bool:
+    return bool(sole_placeholder(text) and context_variables_in(text))
 
 
 def without_fields(caller: Caller) -> Caller:

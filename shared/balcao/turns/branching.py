@@ -14,14 +14,13 @@ from balcao.tools.output.values import NotANumber, filled, fitted, holds
 from balcao.tools.placeholders import (
     Values,
     as_json,
-    context_variables_in,
     placeholder_for,
     placeholders_in,
     values_of,
 )
 from balcao.turns.callers import caller_with
 from balcao.turns.calls import Calls
-from balcao.turns.journal import Action, Decided, Result, Step, steps_with_results
+from balcao.turns.journal import Action, Decided, Result, answered_calls, steps_with_results
 from balcao.turns.screening import Cleared
 from balcao.turns.state import TurnState
 from balcao.turns.thinking import Failed
@@ -144,8 +143,7 @@ class Branch:
         return _action("set"), filled(msgspec.structs.asdict(step.set or Fields()), values)
 
     def _values(self, step: BranchStep) -> Values:
-        wanted = context_variables_in(as_json(list(step.templates().values())))
-        return values_of(self._variables, caller_with(self._state, wanted, private=False)[0])
+        return values_of(self._variables, caller_with(self._state, step.variables(), private=False)[0])
 
     def _failed(self, position: str, reason: str) -> Failed:
         return Failed(f"branch_failed: {self._tool}, {self._name}, step {position}: {reason[:500]}")
@@ -153,12 +151,9 @@ class Branch:
 
 def branch_taken(state: TurnState, snapshot: Snapshot, calls: Calls) -> Branch | None:
     """The branch of the output tool that this turn has called, if it has."""
-    for entry, results in steps_with_results(state.entries):
-        for index, result in results.items() if isinstance(entry, Step) else ():
-            assert isinstance(entry, Step)
-            name = entry.message.calls[index].name
-            if result.ran and isinstance(snapshot.source.tools.get(name), OutputToolSpec):
-                return Branch(state, snapshot, calls, name, result.outcome.values)
+    for call, result in answered_calls(state.entries):
+        if result.ran and isinstance(snapshot.source.tools.get(call.name), OutputToolSpec):
+            return Branch(state, snapshot, calls, call.name, result.outcome.values)
     return None
 
 

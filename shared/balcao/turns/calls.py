@@ -128,9 +128,10 @@ class Calls:
         if outcome.status == "unknown":
             state.unsaved.append(alert("call_unknown", state.now(), state.conversation.id, call.tool.name))
         ran = "" if not call.claims else "rehearsal" if call.pretence else "dispatch"
-        in_branch = any(isinstance(entry, Action) for entry in state.entries)
         state.entries.append(
-            Result(call.index, _for_the_journal(outcome, in_branch), call.milliseconds, ran, call.context)
+            Result(
+                call.index, _for_the_journal(outcome, state.in_branch), call.milliseconds, ran, call.context
+            )
         )
 
     def _next_wave(self, step: Step, results: dict[int, Result]) -> list[Cleared]:

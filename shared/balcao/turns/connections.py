@@ -41,7 +41,6 @@ def channel_for(services: Services, table: Table, workspace: Workspace, name: st
         return RehearsalChannel()
     if (spec := workspace.channels.get(name)) is None:
         return None
-    use = next(use for use in secrets_of("channels", {name: spec}) if use.path[-1] == "access_token")
     # Read now: failing to after a send is marked would leave its outcome unknown for no reason.
-    token = services.vault.reveal(table, workspace, use)
+    token = services.vault.reveal_for_channel(table, workspace, name, "access_token")
     return WhatsAppChannel(spec, lambda: token, services.transport)

@@ -6,7 +6,7 @@ from itertools import accumulate
 from typing import Any
 
 from balcao.names import fold
-from balcao.turns.journal import Entry, Heard, Step, steps_with_results
+from balcao.turns.journal import Entry, Heard, answered_calls
 
 SMALLEST_DOCUMENT_NUMBER = 100_000_000  # below it a number is an amount, and its decimal mark matters
 
@@ -20,15 +20,14 @@ def is_grounded(value: Any, turns: list[list[Entry]]) -> bool:
 
 def _has_source(part: str | float, turns: list[list[Entry]]) -> bool:
     """`turns` are oldest first."""
-    was_told = False
-    for entry, results in (paired for entries in turns for paired in steps_with_results(entries)):
-        if isinstance(entry, Heard) and any(_occurs(part, remark.text) for remark in entry.remarks):
+    heard = (entry for entries in turns for entry in entries if isinstance(entry, Heard))
+    if any(_occurs(part, remark.text) for entry in heard for remark in entry.remarks):
+        return True
+    for call, result in (answered for entries in turns for answered in answered_calls(entries)):
+        if result.ran and _occurs(part, call.arguments):
+            return False
+        if result.outcome.status == "ok" and _occurs(part, result.outcome.content):
             return True
-        for index, result in sorted(results.items()) if isinstance(entry, Step) else ():
-            assert isinstance(entry, Step)
-            was_told = was_told or (bool(result.ran) and _occurs(part, entry.message.calls[index].arguments))
-            if not was_told and result.outcome.status == "ok" and _occurs(part, result.outcome.content):
-                return True
     return False
 
 

@@ -151,5 +151,12 @@ def steps_with_results(entries: list[Entry]) -> Iterator[tuple[Entry, dict[int, 
     return iter(paired)
 
 
+def answered_calls(entries: list[Entry]) -> Iterator[tuple[Call, Result]]:
+    """The model's own calls that have a result, in the order that it made them."""
+    for entry, results in steps_with_results(entries):
+        if isinstance(entry, Step):
+            yield from ((entry.message.calls[index], results[index]) for index in sorted(results))
+
+
 def _page_key(conversation_id: str, turn: int, number: int) -> Key:
     return conversation_key(conversation_id, f"journal#{turn:07d}#{number:04d}")

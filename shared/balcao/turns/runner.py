@@ -15,7 +15,7 @@ from balcao.turns.branching import Branch, Completed, branch_taken
 from balcao.turns.calls import Calls
 from balcao.turns.gate import Closed
 from balcao.turns.handover import HANDOFF_NOTICE, refuse_handover, settle_handover
-from balcao.turns.journal import Action, Ended, Heard, Said
+from balcao.turns.journal import Ended, Heard, Said
 from balcao.turns.lease import LeaseLost
 from balcao.turns.listening import listen
 from balcao.turns.outbox import Outbox
@@ -207,8 +207,7 @@ class Runner:
         state, work, now = self._state, self._state.hold.work, self._state.now()
         if outcome == "silent" and reason in ALERT_FOR_SILENCE:
             state.unsaved.append(alert(ALERT_FOR_SILENCE[reason], now, state.conversation.id, reason))
-        in_branch = any(isinstance(entry, Action) for entry in state.entries)
-        if outcome == "undelivered" and in_branch and not state.turn.hand_to:
+        if outcome == "undelivered" and state.in_branch and not state.turn.hand_to:
             detail = "branch_failed: a message was not delivered, and no later step was run"
             state.unsaved.append(alert("turn_failed", now, state.conversation.id, detail))
         settle_handover(state)

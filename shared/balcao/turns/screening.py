@@ -10,7 +10,7 @@ from balcao.models.interface import Call
 from balcao.names import suggest
 from balcao.tools.contract import Arguments, Outcome, Tool
 from balcao.turns.grounding import is_grounded
-from balcao.turns.journal import Entry, Step, steps_with_results
+from balcao.turns.journal import Entry, answered_calls
 from balcao.validation import problems
 from balcao.workspaces.spec import Limits
 
@@ -52,15 +52,12 @@ class Screen:
         self._runs: Counter[str] = Counter()
         self._past: list[_Past] = []
         self._latest_run: dict[str, _Signature] = {}
-        for entry, results in steps_with_results(entries):
-            if isinstance(entry, Step):
-                for index, result in sorted(results.items()):
-                    if result.outcome != SUPERSEDED:
-                        call = entry.message.calls[index]
-                        self._past.append(_Past(self._signature(call, result.context), result.outcome))
-                        if result.ran:
-                            self._runs[call.name] += 1
-                            self._latest_run[call.name] = self._past[-1].signature
+        for call, result in answered_calls(entries):
+            if result.outcome != SUPERSEDED:
+                self._past.append(_Past(self._signature(call, result.context), result.outcome))
+                if result.ran:
+                    self._runs[call.name] += 1
+                    self._latest_run[call.name] = self._past[-1].signature
 
     @property
     def limit_reached(self) -> str:

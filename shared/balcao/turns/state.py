@@ -6,7 +6,7 @@ from balcao.conversations.records import Conversation, Turn
 from balcao.conversations.wakeups import WakeUp
 from balcao.services import Services
 from balcao.store.table import Record, Table
-from balcao.turns.journal import Entry, Page, read_turns
+from balcao.turns.journal import Action, Entry, Page, read_turns
 from balcao.turns.lease import Hold
 from balcao.workspaces.alerts import Alert
 from balcao.workspaces.workspace import Workspace
@@ -36,6 +36,10 @@ class TurnState:
     @property
     def conversation(self) -> Conversation:
         return self.hold.conversation
+
+    @property
+    def in_branch(self) -> bool:
+        return any(isinstance(entry, Action) for entry in self.entries)
 
     def now(self) -> float:
         return self.services.clock.now()

@@ -6,26 +6,24 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta, Struct
 
 from balcao.agents.availability import Availability
+from balcao.agents.compiler import BUILT_IN_NAMES
 from balcao.channels.outgoing import Outgoing
-from balcao.crm.catalogue import OPERATIONS
 from balcao.errors import Invalid, NotFound, Problem
 from balcao.ids import new_id
 from balcao.names import suggest
 from balcao.services import Services
-from balcao.skills.loading import LOAD_SKILL
 from balcao.spec import Spec
 from balcao.store.table import Table
 from balcao.tools.contract import Caller, Outcome, Pretence, Save, Tool
 from balcao.tools.inspection import Inspection
 from balcao.tools.local import LocalContext
 from balcao.tools.message.execute import run_message_tool
-from balcao.tools.native import NATIVE_TOOLS
 from balcao.tools.output.spec import OutputToolSpec
 from balcao.tools.placeholders import (
     CONTEXT_WORDS,
     as_text,
     context_variables_in,
-    sole_placeholder,
+    is_context_variable,
     values_of,
 )
 from balcao.turns.dispatch import MAX_CALL_SECONDS
@@ -106,7 +104,7 @@ def trial_report(table: Table, trial_id: str, now: float) -> TrialReport:
 
 
 def _testable_tool(table: Table, workspace: Workspace, name: str) -> Tool:
-    if name in (LOAD_SKILL, *NATIVE_TOOLS, *OPERATIONS):
+    if name in BUILT_IN_NAMES:
         raise Invalid(f"{name} is a built-in tool, which runs only in a conversation. {_USE_CHAT}")
     specs = load_draft(table, workspace).tools
     if name not in specs:
@@ -123,7 +121,7 @@ def _conversation_id(trial_id: str) -> str:
 def _problems(tool: Tool, trial: ToolTrial) -> Iterator[Problem]:
     yield from (problem.under("arguments") for problem in problems(tool.parameters, trial.arguments))
     for name in trial.variables:
-        if not (sole_placeholder(name) and context_variables_in(name)):
+        if not is_context_variable(name):
             advice = suggest(name, (*tool.variables, *CONTEXT_WORDS))
             yield Problem(("variables", name), f"is not a variable. {advice}")
     if tool.executor == "message":

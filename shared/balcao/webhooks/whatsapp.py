@@ -14,7 +14,6 @@ from balcao.observability import count, logger
 from balcao.parallel import in_parallel
 from balcao.services import Services
 from balcao.workspaces.alerts import alert
-from balcao.workspaces.spec import secrets_of
 from balcao.workspaces.workspace import find_workspace
 
 DAY = 86400
@@ -87,7 +86,4 @@ class WhatsAppWebhook:
         in_parallel(take, list(by_message.values()))
 
     def _secret(self, channel: str, key: str) -> str:
-        uses = secrets_of("channels", {channel: self._workspace.channels[channel]})
-        return self._services.vault.reveal(
-            self._table, self._workspace, next(u for u in uses if u.path[-1] == key)
-        )
+        return self._services.vault.reveal_for_channel(self._table, self._workspace, channel, key)

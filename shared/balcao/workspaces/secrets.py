@@ -16,6 +16,7 @@ from balcao.errors import NotFound, dotted
 from balcao.parallel import in_parallel
 from balcao.spec import SecretUse
 from balcao.store.table import Key, Record, Table
+from balcao.workspaces.spec import secrets_of
 from balcao.workspaces.workspace import Workspace
 
 MAX_SECRET_BYTES = 4096  # the most that KMS encrypts directly
@@ -71,6 +72,11 @@ class Vault:
                 f"The secret at {dotted(use.path)} is not stored. Apply the workspace with it set."
             )
         return self._decrypt(sealed.ciphertext, workspace.name, _purpose(use), slot_of(use)).decode()
+
+    def reveal_for_channel(self, table: Table, workspace: Workspace, channel: str, key: str) -> str:
+        """`key` is as in the file, such as access_token."""
+        uses = secrets_of("channels", {channel: workspace.channels[channel]})
+        return self.reveal(table, workspace, next(use for use in uses if use.path[-1] == key))
 
     def differing(
         self, workspace: str, secrets: Secrets, values: Mapping[SecretUse, str]

@@ -7,7 +7,11 @@ from msgspec import Meta
 
 from balcao.errors import Problem
 from balcao.tools.contract import Effect, Tool
-from balcao.tools.placeholders import PHONE, context_variables_in, mistakes_in, sole_placeholder
+from balcao.tools.placeholders import (
+    PHONE,
+    is_context_variable,
+    mistakes_in,
+)
 from balcao.tools.spec import BaseToolSpec
 
 # The template lets `dispatch` invoke no other name. With no colon, it cannot be another account's ARN.
@@ -43,7 +47,7 @@ class CodeToolSpec(BaseToolSpec, frozen=True, kw_only=True, tag="code"):
                 yield Problem(("context", index), "is not needed: the function is sent every argument")
             elif mistake := next(mistakes_in(entry, ()), None):
                 yield Problem(("context", index), mistake)
-            elif not (sole_placeholder(entry) and context_variables_in(entry)):
+            elif not is_context_variable(entry):
                 yield Problem(("context", index), "must be one variable, such as $phone or $contact.{{cep}}")
 
     def compile(self, name: str) -> Tool:

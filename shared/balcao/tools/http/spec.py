@@ -14,9 +14,9 @@ from balcao.spec import SecretUse, Spec
 from balcao.tools.contract import Effect, Tool
 from balcao.tools.http.auth import Auth, Credential, HeaderName, NoAuth, OAuth
 from balcao.tools.placeholders import (
-    FIELD_NAME,
     KEY_IS_FIXED,
     PHONE,
+    FieldName,
     as_json,
     fill,
     is_meant_as_placeholder,
@@ -31,10 +31,6 @@ from balcao.tools.spec import BaseToolSpec
 Method = Literal["GET", "POST", "PUT", "PATCH", "DELETE"]
 MappedName = Annotated[
     str, Meta(pattern=r"^[^{}\s]+$", max_length=64, description="Use no spaces or braces.")
-]
-FieldName = Annotated[
-    str,
-    Meta(pattern=f"^{FIELD_NAME}$", description="Use up to 64 letters without accents, digits and _."),
 ]
 SavedFields = Annotated[dict[FieldName, str | int | float | bool], Meta(max_length=20)]
 

@@ -12,7 +12,13 @@ from balcao.spec import Spec
 from balcao.tools.contract import Tool
 from balcao.tools.message.spec import MessageToolSpec
 from balcao.tools.parameters import Parameter, ParameterName
-from balcao.tools.placeholders import FIELD_NAME, sole_placeholder, template_problems
+from balcao.tools.placeholders import (
+    FieldName,
+    as_json,
+    context_variables_in,
+    sole_placeholder,
+    template_problems,
+)
 from balcao.tools.spec import BaseToolSpec
 from balcao.validation import NOT_BLANK
 
@@ -21,9 +27,6 @@ MAX_STEPS = 40
 
 Scalar = str | int | float | bool
 Label = Annotated[str, Meta(pattern=NOT_BLANK, max_length=100)]
-FieldName = Annotated[
-    str, Meta(pattern=f"^{FIELD_NAME}$", description="Use letters without accents, digits and _.")
-]
 
 _COMPANIONS = {
     "send": (),
@@ -93,6 +96,10 @@ class BranchStep(Spec, frozen=True):
             yield Problem(("then",), "is required: list the steps to take")
         for path, template in self.templates().items():
             yield from template_problems(template, names, path)
+
+    def variables(self) -> tuple[str, ...]:
+        """The context variables that its templates read."""
+        return context_variables_in(as_json(list(self.templates().values())))
 
     def templates(self) -> dict[Path, Any]:
         """All that takes variables, but for what is sent."""
